@@ -1,0 +1,165 @@
+//! The call path that every kind of code shares.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::arguments::{Staging, check_count, check_tied_sizes};
+use super::results::ResultReader;
+use super::{Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
+use crate::abi::frame::FrameLayout;
+use crate::error::{Error, Result};
+use crate::runtime::{Entry, Instance};
+use crate::signature::Signature;
+
+/// One function of a [`Module`](crate::Module). Clones are cheap, and keep the module loaded.
+#[derive(Clone)]
+pub struct Function {
+    pub(super) module: Arc<Loaded>,
+    pub(super) export: Arc<Export>,
+}
+
+pub(crate) struct Export {
+    pub(super) name: String,
+    pub(super) signature: Signature,
+    pub(super) layout: FrameLayout,
+    pub(super) target: Target,
+}
+
+pub(crate) enum Target {
+    Entry(Entry),
+    Foreign(Box<dyn Adapter>),
+}
+
+/// Stands in for the generated entry of a function that we did not compile.
+pub(crate) trait Adapter: Send + Sync {
+    /// Does what an [`Entry`] does, with any allocation or failure recorded in `instance`.
+    ///
+    /// # Safety
+    ///
+    /// The frame holds arguments that have been checked against the function's signature.
+    unsafe fn call(&self, frame: &mut [u64], instance: &Instance) -> i32;
+}
+
+impl Export {
+    pub fn new(name: &str, signature: Signature, target: Target) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.into(),
+            layout: FrameLayout::new(&signature),
+            signature,
+            target,
+        })
+    }
+}
+
+impl Function {
+    /// The function's name, without the `@`.
+    pub fn name(&self) -> &str {
+        &self.export.name
+    }
+
+    /// The function's parameters and results.
+    pub fn signature(&self) -> &Signature {
+        &self.export.signature
+    }
+
+    /// Calls the function with any number and kind of arguments: see [`args!`](crate::args).
+    ///
+    /// An array is passed where it lies if its layout fits the parameter. Otherwise it is copied,
+    /// and copied back if it may be written.
+    ///
+    /// # Errors
+    ///
+    /// Fails before the kernel runs if an argument does not match its parameter. Fails afterwards
+    /// if a check, an allocation or a host function did; `&mut` arguments then hold whatever had
+    /// been written so far.
+    pub fn call<'a>(&self, mut arguments: impl AsMut<[Arg<'a>]>) -> Result<Vec<Value>> {
+        self.call_dynamic(arguments.as_mut())
+    }
+
+    fn call_dynamic(&self, arguments: &mut [Arg<'_>]) -> Result<Vec<Value>> {
+        self.invoke(arguments, |results| results.all())
+    }
+
+    /// Matches the signature with Rust types once, for calls that cost little more than a C call.
+    ///
+    /// `P` is a [`Param`](crate::Param) or a tuple of them, and `R` is an
+    /// [`Output`](crate::Output) or a tuple of them.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the types cannot match the signature.
+    pub fn typed<P: Params, R: Results>(&self) -> Result<TypedFunction<P, R>> {
+        TypedFunction::new(self).map_err(|error| self.blame(error))
+    }
+
+    /// Takes `arguments` exclusively, because the kernel may write through them.
+    #[inline]
+    pub(super) fn invoke<R>(
+        &self,
+        arguments: &mut [Arg<'_>],
+        read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let Export { signature, layout, target, .. } = &*self.export;
+        let mut frame = SmallVec::<[u64; 32]>::from_buf([0; 32]);
+        frame.resize(layout.len(), 0);
+        let frame = frame.as_mut_slice();
+        let mut staging = Staging::new(self.module.allow_copies);
+        self.write_arguments(arguments, &mut staging, frame).map_err(|error| self.blame(error))?;
+
+        let _turn = self
+            .module
+            .turn
+            .as_ref()
+            .map(Turn::take)
+            .transpose()
+            .map_err(|error| self.blame(error))?;
+        let (instance, length, frame) = (&self.module.instance, frame.len(), frame.as_mut_ptr());
+        // SAFETY: the arguments match the signature and are borrowed until we return. Whoever
+        // loaded the module vouched for what the kernel does with such arguments.
+        let outcome = unsafe {
+            let kernel = || match target {
+                Target::Entry(entry) => entry(frame),
+                Target::Foreign(adapter) => {
+                    adapter.call(std::slice::from_raw_parts_mut(frame, length), instance)
+                }
+            };
+            instance.run(kernel, |outcome, heap| {
+                staging.write_back();
+                outcome?;
+                let words = &std::slice::from_raw_parts(frame, length)[layout.results()];
+                read(&mut ResultReader::new(&signature.results, layout, words, heap))
+            })
+        };
+        outcome.map_err(|error| self.blame(error))
+    }
+
+    fn write_arguments(
+        &self,
+        arguments: &[Arg<'_>],
+        staging: &mut Staging,
+        frame: &mut [u64],
+    ) -> Result<()> {
+        let Export { signature, layout, .. } = &*self.export;
+        check_count(signature, arguments.len())?;
+        for (index, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate()
+        {
+            staging
+                .write(parameter, argument, &mut frame[layout.argument(index)])
+                .map_err(|error| error.context(format_args!("argument {index}")))?;
+        }
+        check_tied_sizes(signature, arguments)
+    }
+
+    #[cold]
+    pub(super) fn blame(&self, error: Error) -> Error {
+        error.context(format_args!("@{}", self.name()))
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Function(@{}{})", self.name(), self.signature())
+    }
+}

@@ -1,0 +1,281 @@
+//! The Rust types that stand for parameters and results.
+#![forbid(unsafe_code)]
+
+use std::marker::PhantomData;
+
+use ndarray::{ArrayRef, Dimension};
+
+use super::Arg;
+use super::results::ResultReader;
+use super::typed::DirectFrame;
+use crate::dense::Buffer;
+use crate::element::{Element, ElementType};
+use crate::error::Result;
+use crate::signature::Type;
+use crate::sparse::Sparse;
+
+/// Marks an array parameter that is only read. Its argument is `&array`.
+#[derive(Debug)]
+pub struct In<T, D>(PhantomData<fn() -> (T, D)>);
+
+/// Marks a memref parameter that may be written. Its argument is `&mut array`.
+#[derive(Debug)]
+pub struct InOut<T, D>(PhantomData<fn() -> (T, D)>);
+
+/// Marks a sparse parameter. Its argument is `&`[`Sparse`].
+#[derive(Debug)]
+pub struct SparseIn<T>(PhantomData<fn() -> T>);
+
+/// What a Rust type says about the MLIR type that it stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Pattern {
+    pub(super) element: ElementType,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kind {
+    Scalar,
+    Array { rank: Option<usize>, is_mutable: bool },
+    Sparse,
+}
+
+impl Pattern {
+    pub(super) fn matches(self, ty: &Type) -> bool {
+        self.element.is_compatible_with(ty.element())
+            && match (self.kind, ty) {
+                (Kind::Scalar, Type::Scalar(_)) | (Kind::Sparse, Type::Sparse(_)) => true,
+                (Kind::Array { rank, .. }, Type::Array(_)) => {
+                    rank.zip(ty.shape()).is_none_or(|(rank, shape)| rank == shape.len())
+                }
+                _ => false,
+            }
+    }
+
+    pub(super) fn is_mutable(self) -> bool {
+        matches!(self.kind, Kind::Array { is_mutable: true, .. })
+    }
+}
+
+impl std::fmt::Display for Pattern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.kind {
+            Kind::Scalar => write!(f, "{}", self.element),
+            Kind::Array { rank, .. } => write!(
+                f,
+                "memref<{}{}>",
+                rank.map_or("*x".into(), |rank| "?x".repeat(rank)),
+                self.element
+            ),
+            Kind::Sparse => write!(f, "a sparse tensor of {}", self.element),
+        }
+    }
+}
+
+/// Cannot be named outside the crate, which seals the traits below.
+pub trait Marker {
+    const PATTERN: Pattern;
+}
+
+/// As [`Marker`], for one of them or a tuple.
+pub trait Markers {
+    const PATTERNS: &[Pattern];
+}
+
+impl<T: Element> Marker for T {
+    const PATTERN: Pattern = Pattern { element: T::TYPE, kind: Kind::Scalar };
+}
+
+impl<T: Element, D: Dimension> Marker for In<T, D> {
+    const PATTERN: Pattern =
+        Pattern { element: T::TYPE, kind: Kind::Array { rank: D::NDIM, is_mutable: false } };
+}
+
+impl<T: Element, D: Dimension> Marker for InOut<T, D> {
+    const PATTERN: Pattern =
+        Pattern { element: T::TYPE, kind: Kind::Array { rank: D::NDIM, is_mutable: true } };
+}
+
+impl<T: Element, D: Dimension> Marker for Buffer<T, D> {
+    const PATTERN: Pattern = InOut::<T, D>::PATTERN;
+}
+
+impl<T: Element> Marker for SparseIn<T> {
+    const PATTERN: Pattern = Pattern { element: T::TYPE, kind: Kind::Sparse };
+}
+
+impl<T: Element> Marker for Sparse<'static, T> {
+    const PATTERN: Pattern = SparseIn::<T>::PATTERN;
+}
+
+impl<M: Marker> Markers for M {
+    const PATTERNS: &[Pattern] = &[M::PATTERN];
+}
+
+/// One parameter of a [`TypedFunction`](crate::TypedFunction): an [`Element`], [`In`], [`InOut`] or
+/// [`SparseIn`].
+///
+/// This trait is sealed.
+pub trait Param: Marker {
+    /// What the caller passes.
+    type Argument<'a>: Into<Arg<'a>>;
+
+    #[doc(hidden)]
+    fn write(argument: &mut Self::Argument<'_>, frame: &mut DirectFrame<'_>) -> bool;
+}
+
+impl<T: Element> Param for T {
+    type Argument<'a> = T;
+
+    #[inline(always)]
+    fn write(argument: &mut T, frame: &mut DirectFrame<'_>) -> bool {
+        frame.push_scalar(*argument);
+        true
+    }
+}
+
+impl<T: Element, D: Dimension + 'static> Param for In<T, D> {
+    type Argument<'a> = &'a ArrayRef<T, D>;
+
+    #[inline(always)]
+    fn write(array: &mut &ArrayRef<T, D>, frame: &mut DirectFrame<'_>) -> bool {
+        frame.push_array(array)
+    }
+}
+
+impl<T: Element, D: Dimension + 'static> Param for InOut<T, D> {
+    type Argument<'a> = &'a mut ArrayRef<T, D>;
+
+    #[inline(always)]
+    fn write(array: &mut &mut ArrayRef<T, D>, frame: &mut DirectFrame<'_>) -> bool {
+        frame.push_array(array)
+    }
+}
+
+impl<T: Element> Param for SparseIn<T> {
+    type Argument<'a> = &'a Sparse<'a, T>;
+
+    fn write(_: &mut &Sparse<'_, T>, _: &mut DirectFrame<'_>) -> bool {
+        false
+    }
+}
+
+/// The parameters of a [`TypedFunction`](crate::TypedFunction): one [`Param`], or a tuple of up to
+/// twelve.
+///
+/// This trait is sealed.
+pub trait Params: Markers {
+    /// What the caller passes.
+    type Arguments<'a>;
+
+    #[doc(hidden)]
+    fn write_all(arguments: &mut Self::Arguments<'_>, frame: &mut DirectFrame<'_>) -> bool;
+
+    #[doc(hidden)]
+    fn erase<'a>(arguments: Self::Arguments<'a>) -> impl AsMut<[Arg<'a>]>;
+}
+
+impl<P: Param> Params for P {
+    type Arguments<'a> = P::Argument<'a>;
+
+    #[inline(always)]
+    fn write_all(argument: &mut Self::Arguments<'_>, frame: &mut DirectFrame<'_>) -> bool {
+        P::write(argument, frame)
+    }
+
+    fn erase<'a>(argument: Self::Arguments<'a>) -> impl AsMut<[Arg<'a>]> {
+        [argument.into()]
+    }
+}
+
+/// One result of a [`TypedFunction`](crate::TypedFunction): an [`Element`], a [`Buffer`], or a
+/// [`Sparse<'static, T>`](Sparse).
+///
+/// This trait is sealed.
+pub trait Output: Marker + Sized {
+    #[doc(hidden)]
+    fn read(results: &mut ResultReader<'_>) -> Result<Self>;
+}
+
+impl<T: Element> Output for T {
+    #[inline]
+    fn read(results: &mut ResultReader<'_>) -> Result<Self> {
+        Ok(results.scalar())
+    }
+}
+
+impl<T: Element, D: Dimension> Output for Buffer<T, D> {
+    fn read(results: &mut ResultReader<'_>) -> Result<Self> {
+        results.value()?.into_buffer()
+    }
+}
+
+impl<T: Element> Output for Sparse<'static, T> {
+    fn read(results: &mut ResultReader<'_>) -> Result<Self> {
+        results.value()?.sparse()
+    }
+}
+
+/// The results of a [`TypedFunction`](crate::TypedFunction): one [`Output`], or a tuple of up to
+/// twelve.
+///
+/// This trait is sealed.
+pub trait Results: Markers + Sized {
+    #[doc(hidden)]
+    fn read_all(results: &mut ResultReader<'_>) -> Result<Self>;
+}
+
+impl<R: Output> Results for R {
+    #[inline]
+    fn read_all(results: &mut ResultReader<'_>) -> Result<Self> {
+        R::read(results)
+    }
+}
+
+/// Invokes `$implement` with each tuple's type names and field numbers.
+macro_rules! for_each_tuple {
+    ($implement:ident) => {
+        for_each_tuple!($implement; [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($implement:ident; [$($done:tt)*]) => {
+        $implement!($($done)*);
+    };
+    ($implement:ident; [$($done:tt)*] $name:ident $field:tt $($rest:tt)*) => {
+        $implement!($($done)*);
+        for_each_tuple!($implement; [$($done)* $name $field] $($rest)*);
+    };
+}
+
+pub(super) use for_each_tuple;
+
+macro_rules! tuple {
+    ($($name:ident $field:tt)*) => {
+        impl<$($name: Marker),*> Markers for ($($name,)*) {
+            const PATTERNS: &[Pattern] = &[$($name::PATTERN),*];
+        }
+
+        #[allow(unused_variables, reason = "the empty tuple")]
+        impl<$($name: Param),*> Params for ($($name,)*) {
+            type Arguments<'a> = ($($name::Argument<'a>,)*);
+
+            #[inline(always)]
+            fn write_all(arguments: &mut Self::Arguments<'_>, frame: &mut DirectFrame<'_>) -> bool {
+                $($name::write(&mut arguments.$field, frame) &&)* true
+            }
+
+            fn erase<'a>(arguments: Self::Arguments<'a>) -> impl AsMut<[Arg<'a>]> {
+                [$(arguments.$field.into()),*] as [Arg<'a>; _]
+            }
+        }
+
+        #[allow(unused_variables, reason = "the empty tuple")]
+        impl<$($name: Output),*> Results for ($($name,)*) {
+            #[inline]
+            fn read_all(results: &mut ResultReader<'_>) -> Result<Self> {
+                Ok(($($name::read(results)?,)*))
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple);

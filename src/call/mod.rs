@@ -1,0 +1,30 @@
+//! Modules and their functions: checking arguments, calling, and taking ownership of results.
+
+mod arg;
+mod arguments;
+mod function;
+mod host;
+mod markers;
+mod module;
+mod options;
+mod packed;
+mod results;
+mod turn;
+mod typed;
+mod value;
+
+pub use arg::Arg;
+pub use function::Function;
+pub(crate) use function::{Adapter, Export, Target};
+pub use host::{HostParam, HostParams, HostResults};
+pub use markers::{In, InOut, Output, Param, Params, Results, SparseIn};
+pub use module::Module;
+#[cfg(feature = "jit")]
+pub(crate) use module::find_function;
+pub(crate) use module::{Declared, Loaded};
+pub use options::LoadOptions;
+pub use packed::PackedArgs;
+pub(crate) use results::unpack_struct;
+pub(crate) use turn::Turn;
+pub use typed::TypedFunction;
+pub use value::Value;

@@ -1,0 +1,89 @@
+//! Choices that are made when code is loaded.
+#![forbid(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use super::host::Binding;
+use super::{HostParams, HostResults};
+use crate::error::BoxError;
+
+/// Host functions, shared libraries and other choices for loading a [`Module`](crate::Module).
+///
+/// ```
+/// use mlir_memref::{In, LoadOptions};
+/// use ndarray::Ix1;
+///
+/// // For `func.func private @scaled_sum(memref<?xf32>, f32) -> f32`.
+/// let options = LoadOptions::new()
+///     .bind::<(In<f32, Ix1>, f32), f32>("scaled_sum", |(values, scale)| Ok(values.sum() * scale))
+///     .allow_copies(false);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct LoadOptions {
+    pub(crate) bindings: BTreeMap<String, Binding>,
+    pub(crate) libraries: Vec<PathBuf>,
+    pub(crate) allow_copies: bool,
+    pub(crate) threads: Option<usize>,
+}
+
+impl LoadOptions {
+    /// No host functions and no libraries, with copies allowed.
+    pub fn new() -> Self {
+        Self { bindings: BTreeMap::new(), libraries: Vec::new(), allow_copies: true, threads: None }
+    }
+
+    /// Makes `closure` the body of the function that the module declares as `name`.
+    ///
+    /// `P` and `R` are checked against the declaration at load. The closure may be called from
+    /// several threads, and may call kernels. Its error or its panic fails the kernel's call with
+    /// [`ErrorKind::Host`](crate::ErrorKind::Host). A name that the module never calls is ignored,
+    /// so one set of options can serve many modules.
+    pub fn bind<P: HostParams, R: HostResults>(
+        mut self,
+        name: impl Into<String>,
+        closure: impl Fn(P::Views<'_>) -> Result<R, BoxError> + Send + Sync + 'static,
+    ) -> Self {
+        self.bindings.insert(name.into(), Binding::new::<P, R>(closure));
+        self
+    }
+
+    /// Adds a shared library in which to look for the functions that the module declares.
+    pub fn library(mut self, path: impl Into<PathBuf>) -> Self {
+        self.libraries.push(path.into());
+        self
+    }
+
+    /// Whether an argument whose layout does not fit its parameter is copied (the default), or is
+    /// refused with [`ErrorKind::CopyNeeded`](crate::ErrorKind::CopyNeeded).
+    pub fn allow_copies(mut self, allow: bool) -> Self {
+        self.allow_copies = allow;
+        self
+    }
+
+    /// Runs parallel loops on this many threads, in place of the number that the code was compiled
+    /// for. Code that was compiled for one thread has no parallel loops.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+}
+
+impl Default for LoadOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for LoadOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoadOptions")
+            .field("bindings", &self.bindings.keys())
+            .field("libraries", &self.libraries)
+            .field("allow_copies", &self.allow_copies)
+            .field("threads", &self.threads)
+            .finish()
+    }
+}

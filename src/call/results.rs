@@ -1,0 +1,194 @@
+//! Takes ownership of the results in a frame.
+
+use super::value::{Contents, Value};
+use crate::abi::frame::{BUFFER_LENGTH, FrameLayout};
+use crate::abi::shape;
+use crate::abi::strided::Strided;
+use crate::dense::OwnedArray;
+use crate::element::{Element, ElementType, Scalar};
+use crate::error::{Result, bail, error};
+use crate::runtime::Heap;
+use crate::signature::{ArrayType, Part, SparseType, Type, shape_matches};
+use crate::sparse::{Indices, Slab, Storage};
+
+/// Reads a call's results in order.
+///
+/// A later result may alias an earlier one, so each must be kept until all have been read.
+#[derive(Debug)]
+pub struct ResultReader<'a> {
+    types: &'a [Type],
+    layout: &'a FrameLayout,
+    /// The frame's words, from the first result on.
+    words: &'a [u64],
+    heap: &'a mut Heap,
+    next: usize,
+    has_adopted: bool,
+}
+
+impl<'a> ResultReader<'a> {
+    /// # Safety
+    ///
+    /// `words` are the results of these types that a kernel has just returned. What they point to
+    /// is initialised and outlives the reader, and each allocation is as [`Heap::adopt`] requires.
+    #[inline]
+    pub(super) unsafe fn new(
+        types: &'a [Type],
+        layout: &'a FrameLayout,
+        words: &'a [u64],
+        heap: &'a mut Heap,
+    ) -> Self {
+        Self { types, layout, words, heap, next: 0, has_adopted: false }
+    }
+
+    #[inline]
+    fn words(&self, index: usize) -> &'a [u64] {
+        let (range, first) = (self.layout.result(index), self.layout.results().start);
+        &self.words[range.start - first..range.end - first]
+    }
+
+    /// Reads a scalar that is known to be a `T`.
+    #[inline]
+    pub(super) fn scalar<T: Element>(&mut self) -> T {
+        self.next += 1;
+        T::from_words(Scalar::from_words(T::TYPE, self.words(self.next - 1)).words)
+    }
+
+    pub(super) fn value(&mut self) -> Result<Value> {
+        self.adopt_all();
+        let (index, words) = (self.next, self.words(self.next));
+        self.next += 1;
+        let contents = match &self.types[index] {
+            Type::Scalar(element) => Ok(Contents::Scalar(Scalar::from_words(*element, words))),
+            Type::Array(ty) => self.array(ty, words).map(Contents::Array),
+            Type::Sparse(ty) => {
+                self.sparse(ty, words).map(|storage| Contents::Sparse(Box::new(storage)))
+            }
+        };
+        contents.map(Value).map_err(|error| error.context(format_args!("result {index}")))
+    }
+
+    #[inline]
+    pub(super) fn all(&mut self) -> Result<Vec<Value>> {
+        let mut values = Vec::with_capacity(self.types.len());
+        for _ in self.types {
+            values.push(self.value()?);
+        }
+        Ok(values)
+    }
+
+    /// Records every result's allocation first, so that each is freed once however they alias, and
+    /// even if one of them turns out to be invalid.
+    fn adopt_all(&mut self) {
+        if std::mem::replace(&mut self.has_adopted, true) {
+            return;
+        }
+        for (index, ty) in self.types.iter().enumerate() {
+            let words = self.words(index);
+            // SAFETY: the contract of `new` covers the allocations, and the ranked descriptor.
+            unsafe {
+                match ty {
+                    Type::Scalar(_) => {}
+                    Type::Array(ArrayType { shape: Some(_), .. }) => {
+                        self.heap.adopt(words[0] as usize)
+                    }
+                    Type::Array(_) => {
+                        self.heap.adopt(words[1] as usize);
+                        Strided::ranked_words(words)
+                            .iter()
+                            .for_each(|ranked| self.heap.adopt(ranked[0] as usize));
+                    }
+                    Type::Sparse(ty) => {
+                        let descriptors =
+                            words.chunks(BUFFER_LENGTH).take(ty.encoding.buffers().len());
+                        descriptors.for_each(|descriptor| self.heap.adopt(descriptor[0] as usize));
+                    }
+                }
+            }
+        }
+    }
+
+    fn array(&mut self, ty: &ArrayType, words: &[u64]) -> Result<OwnedArray> {
+        // SAFETY: the contract of `new` covers the ranked descriptor.
+        let ranked =
+            if ty.shape.is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
+        let array = Strided::from_descriptor(ty.element, ranked)?;
+        if ty.shape.as_ref().is_some_and(|shape| !shape_matches(shape, &array.shape)) {
+            bail!(
+                InvalidData,
+                "expected {ty}, but the kernel returned the shape {:?}",
+                array.shape
+            );
+        }
+        let is_usable = array.strides.iter().all(|&stride| stride >= 0)
+            && !shape::may_overlap_itself(&array.shape, &array.strides);
+        self.own(array, ranked[0], is_usable)
+    }
+
+    /// Takes the array's memory if nothing else has a claim on it, and copies the array otherwise.
+    fn own(&mut self, array: Strided, allocated: u64, is_usable: bool) -> Result<OwnedArray> {
+        if let Some(memory) = self.heap.claim(allocated as usize) {
+            if !array.is_empty() && !array.bytes().is_some_and(|bytes| memory.contains(&bytes)) {
+                bail!(
+                    InvalidData,
+                    "the kernel returned an array that reaches outside its allocation"
+                );
+            }
+            if is_usable && array.is_aligned() {
+                // SAFETY: the elements are initialised, and the rest has just been checked.
+                return Ok(unsafe { OwnedArray::new(array, memory) });
+            }
+            self.heap.record(memory);
+        }
+        // SAFETY: the elements are those of an argument, a global, an earlier result or the heap.
+        unsafe { OwnedArray::copy_of(&array, shape::row_major_strides(&array.shape)) }
+    }
+
+    fn sparse(&mut self, ty: &SparseType, words: &[u64]) -> Result<Storage<'static>> {
+        let (encoding, buffers) = (&ty.encoding, ty.encoding.buffers());
+        let (descriptors, specifier) = words.split_at(buffers.len() * BUFFER_LENGTH);
+        let (level_sizes, lengths) = specifier.split_at(encoding.levels.len());
+        let mut shape = vec![0; ty.shape.len()];
+        for (level, &size) in encoding.levels.iter().zip(level_sizes) {
+            if !matches!(level.part, Part::WithinBlock(_)) {
+                shape[level.axis] = (size as usize).saturating_mul(level.step());
+            }
+        }
+        if !shape_matches(&ty.shape, &shape) {
+            bail!(InvalidData, "expected {ty}, but the kernel returned the shape {shape:?}");
+        }
+
+        let mut indices = Vec::new();
+        for ((buffer, descriptor), &length) in
+            buffers.iter().zip(descriptors.chunks(BUFFER_LENGTH)).zip(lengths)
+        {
+            let element = encoding.width_of(buffer).map_or(ty.element, |width| width.element());
+            indices.push(Indices(self.buffer(element, descriptor, length as usize)?));
+        }
+        let values =
+            indices.pop().ok_or_else(|| error!(InvalidData, "the encoding has no buffers"))?.0;
+        Storage::trimmed(encoding.clone(), &shape, indices, values)
+    }
+
+    fn buffer(
+        &mut self,
+        element: ElementType,
+        descriptor: &[u64],
+        length: usize,
+    ) -> Result<Slab<'static>> {
+        // The descriptor's size is the buffer's capacity.
+        let mut array = Strided::from_descriptor(element, descriptor)?;
+        array.shape[0] = array.shape[0].min(length);
+        let is_usable = array.strides[0] == 1;
+        Slab::from_array(self.own(array, descriptor[0], is_usable)?)
+            .ok_or_else(|| error!(InvalidData, "a sparse buffer has gaps"))
+    }
+}
+
+/// Spreads the `fields` of a C struct over the words of a frame.
+pub(crate) fn unpack_struct(fields: &[std::ops::Range<usize>], packed: &[u64], words: &mut [u64]) {
+    for (field, word) in fields.iter().zip(words) {
+        // A field is aligned to its size, so it never straddles two words.
+        *word = packed[field.start / 8] >> (8 * (field.start % 8))
+            & (u64::MAX >> (64 - 8 * field.len()));
+    }
+}

@@ -1,0 +1,98 @@
+//! One result of a dynamic call.
+#![forbid(unsafe_code)]
+
+use ndarray::{Array, ArrayView, Dimension};
+
+use crate::dense::{Buffer, OwnedArray};
+use crate::element::{Element, Scalar};
+use crate::error::{Error, Result, error};
+use crate::signature::Type;
+use crate::sparse::{Sparse, Storage};
+
+/// An owned scalar, array or sparse tensor whose type is known at run time.
+///
+/// A borrow of it is an [`Arg`](crate::Arg), so one call's results go into the next with no copy.
+/// None of its conversions copy, and each fails with [`Mismatch`](crate::ErrorKind::Mismatch) if
+/// the value is of another kind, element type or rank.
+#[derive(Debug)]
+pub struct Value(pub(super) Contents);
+
+#[derive(Debug)]
+pub(super) enum Contents {
+    Scalar(Scalar),
+    Array(OwnedArray),
+    Sparse(Box<Storage<'static>>),
+}
+
+impl Value {
+    /// The value's type, with every size known. An array's is a `tensor` type.
+    pub fn ty(&self) -> Type {
+        match &self.0 {
+            Contents::Scalar(scalar) => Type::Scalar(scalar.element),
+            Contents::Array(array) => {
+                Type::of_array(array.strided().element, &array.strided().shape, false)
+            }
+            Contents::Sparse(storage) => storage.ty(),
+        }
+    }
+
+    fn is_not(&self, wanted: &str) -> Error {
+        error!(Mismatch, "expected {wanted}, got {}", self.ty())
+    }
+
+    /// Reads a scalar.
+    pub fn scalar<T: Element>(&self) -> Result<T> {
+        match &self.0 {
+            Contents::Scalar(scalar) => scalar.get(),
+            _ => Err(self.is_not("a scalar")),
+        }
+    }
+
+    /// Views an array.
+    pub fn view<T: Element, D: Dimension>(&self) -> Result<ArrayView<'_, T, D>> {
+        match &self.0 {
+            Contents::Array(array) => array.view(),
+            _ => Err(self.is_not("a dense array")),
+        }
+    }
+
+    /// Takes an array.
+    pub fn into_buffer<T: Element, D: Dimension>(self) -> Result<Buffer<T, D>> {
+        match self.0 {
+            Contents::Array(array) => array.into_buffer(),
+            _ => Err(self.is_not("a dense array")),
+        }
+    }
+
+    /// Gives a sparse tensor that shares this value's buffers, and may outlive it.
+    pub fn sparse<T: Element>(&self) -> Result<Sparse<'static, T>> {
+        match &self.0 {
+            Contents::Sparse(storage) => Sparse::from_storage(Storage::clone(storage)),
+            _ => Err(self.is_not("a sparse tensor")),
+        }
+    }
+}
+
+impl<T: Element> From<T> for Value {
+    fn from(scalar: T) -> Self {
+        Self(Contents::Scalar(Scalar::new(scalar)))
+    }
+}
+
+impl<T: Element, D: Dimension> From<Buffer<T, D>> for Value {
+    fn from(buffer: Buffer<T, D>) -> Self {
+        Self(Contents::Array(buffer.into()))
+    }
+}
+
+impl<T: Element, D: Dimension> From<Array<T, D>> for Value {
+    fn from(array: Array<T, D>) -> Self {
+        Buffer::from(array).into()
+    }
+}
+
+impl<T: Element> From<Sparse<'static, T>> for Value {
+    fn from(tensor: Sparse<'static, T>) -> Self {
+        Self(Contents::Sparse(Box::new(tensor.into_storage())))
+    }
+}

@@ -1,0 +1,8 @@
+//! Owned dense arrays, and the memory behind them.
+
+mod allocation;
+mod buffer;
+
+pub(crate) use allocation::Allocation;
+pub use buffer::Buffer;
+pub(crate) use buffer::OwnedArray;

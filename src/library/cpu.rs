@@ -1,0 +1,59 @@
+//! The CPU features that generated code may use.
+//!
+//! Code is compiled for exactly the features that its manifest lists, and only features that can
+//! be detected here are ever listed. So the check at load is complete.
+#![forbid(unsafe_code)]
+
+use crate::error::{Result, bail, list};
+
+/// The architecture and system, as a manifest spells them.
+pub(crate) fn target() -> String {
+    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
+}
+
+/// This CPU's features, by LLVM's names.
+#[cfg(target_arch = "x86_64")]
+pub(crate) fn host_features() -> Vec<&'static str> {
+    macro_rules! detect {
+        ($($rust:tt $(= $llvm:literal)?),*) => {
+            [$((std::arch::is_x86_feature_detected!($rust), [$($llvm,)? $rust][0])),*]
+        };
+    }
+    let features = detect!(
+        "sse3",
+        "ssse3",
+        "sse4.1",
+        "sse4.2",
+        "popcnt",
+        "cmpxchg16b" = "cx16",
+        "avx",
+        "avx2",
+        "bmi1" = "bmi",
+        "bmi2",
+        "f16c",
+        "fma",
+        "lzcnt",
+        "movbe",
+        "avx512f",
+        "avx512bw",
+        "avx512cd",
+        "avx512dq",
+        "avx512vl"
+    );
+    features.into_iter().filter_map(|(is_present, name)| is_present.then_some(name)).collect()
+}
+
+/// Other architectures use their baseline only.
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn host_features() -> Vec<&'static str> {
+    Vec::new()
+}
+
+pub(super) fn check_host(cpu: &str, features: &[String]) -> Result<()> {
+    let host = host_features();
+    let missing = list(features.iter().filter(|feature| !host.contains(&feature.as_str())));
+    if !missing.is_empty() {
+        bail!(Load, "the code was built for the CPU `{cpu}`, and this CPU lacks {missing}");
+    }
+    Ok(())
+}

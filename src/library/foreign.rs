@@ -1,0 +1,178 @@
+//! Opens libraries that others built.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::adapter::ForeignCall;
+use super::elf::{self, Elf};
+use super::shared_object::SharedObject;
+use crate::call::{Declared, Export, LoadOptions, Loaded, Module, Target, Turn};
+use crate::error::{Error, Result, bail, error, list, most_similar};
+use crate::signature::Signature;
+
+/// How a function of a [`ForeignLibrary`] takes its arguments and gives its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Convention {
+    /// `_mlir_ciface_NAME`, as `llvm.emit_c_interface` makes it. Results are freed with `free`.
+    CInterface,
+    /// The same after `sparse-assembler{direct-out=true}`. Sparse shapes must be static.
+    AssemblerDirectOut,
+    /// The same after `sparse-assembler{direct-out=false}`, where the caller provides the buffers of
+    /// sparse results.
+    AssemblerCopyOut {
+        /// The most entries that any sparse level of a result can have. The kernel does not check
+        /// this, so it is part of the contract.
+        capacity: usize,
+    },
+    /// A C function `NAME` that takes each array as a bare pointer to its row-major elements, and
+    /// returns at most one real scalar.
+    BarePointers,
+}
+
+/// A shared library that this crate did not build, with the signatures of its functions.
+///
+/// ```no_run
+/// use mlir_memref::{Convention, ForeignLibrary, args};
+///
+/// // For `void scale(float *values, int count, float factor)`.
+/// let signature = "(memref<?xf32>, i32 {sizes = [[0, 0]]}, f32) -> ()".parse()?;
+/// let library = ForeignLibrary::new("libscale.so").function("scale", signature, Convention::BarePointers);
+/// // SAFETY: `scale` has that signature, and stays within `count` elements.
+/// let module = unsafe { library.open()? };
+/// module.function("scale")?.call(args![&mut [1.0f32, 2.0], 2, 0.5f32])?;
+/// # Ok::<(), mlir_memref::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ForeignLibrary {
+    path: PathBuf,
+    functions: Vec<(String, Signature, Convention)>,
+    is_concurrent: bool,
+}
+
+impl ForeignLibrary {
+    /// Names the library's file. Nothing is read yet.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), functions: Vec::new(), is_concurrent: false }
+    }
+
+    /// Declares one of its functions. `name` has no `_mlir_ciface_` prefix.
+    pub fn function(
+        mut self,
+        name: impl Into<String>,
+        signature: Signature,
+        convention: Convention,
+    ) -> Self {
+        self.functions.push((name.into(), signature, convention));
+        self
+    }
+
+    /// Lets calls run at the same time. By default they take turns, because nothing says whether
+    /// the library has mutable state.
+    pub fn concurrent(mut self, is_concurrent: bool) -> Self {
+        self.is_concurrent = is_concurrent;
+        self
+    }
+
+    /// Loads the library and runs its constructors.
+    ///
+    /// # Errors
+    ///
+    /// Names a missing or damaged file, a missing dependency or symbol, or a signature that its
+    /// convention cannot carry.
+    ///
+    /// # Safety
+    ///
+    /// Each signature and convention is true, and the library keeps
+    /// [the contract](crate#the-contract-of-loading). No checks have been added to its code.
+    pub unsafe fn open(&self) -> Result<Module> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.open_with(&LoadOptions::new()) }
+    }
+
+    /// As [`open`](Self::open). The libraries in `options` are loaded first, so that this one can
+    /// link to them.
+    ///
+    /// # Errors
+    ///
+    /// Also fails if `options` has host functions, which such a library has no way to call.
+    ///
+    /// # Safety
+    ///
+    /// As for [`open`](Self::open), and the contract covers the libraries in `options` too.
+    pub unsafe fn open_with(&self, options: &LoadOptions) -> Result<Module> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.load(&elf::read_file(&self.path)?, options) }
+            .map_err(|error| error.context(format_args!("cannot open {}", self.path.display())))
+    }
+
+    unsafe fn load(&self, bytes: &[u8], options: &LoadOptions) -> Result<Module> {
+        if let Some(name) = options.bindings.keys().next() {
+            bail!(Load, "a foreign library cannot call the host function @{name}");
+        }
+        let elf = Elf::parse(bytes)?;
+        let exported: Vec<_> = elf.exports().map(|(name, _)| name).collect();
+        let symbols: Vec<_> =
+            self.functions.iter().map(|(name, _, convention)| symbol(name, *convention)).collect();
+        if let Some(absent) = symbols.iter().find(|symbol| !exported.contains(&symbol.as_str())) {
+            return Err(not_exported(absent, &exported));
+        }
+        // SAFETY: the caller vouches for all of these libraries.
+        let (dependencies, code) = unsafe {
+            let dependencies = options
+                .libraries
+                .iter()
+                .map(|path| SharedObject::open(path, true))
+                .collect::<Result<Vec<_>>>()?;
+            let code = match elf.uses_origin() {
+                true => SharedObject::open(
+                    &std::path::absolute(&self.path)
+                        .map_err(|cause| Error::io("find", &self.path, &cause))?,
+                    false,
+                )?,
+                false => SharedObject::open_copy(bytes)?,
+            };
+            (dependencies, code)
+        };
+        let declare = |((name, signature, convention), symbol): (
+            &(String, Signature, Convention),
+            &String,
+        )|
+         -> Result<Declared> {
+            let address = code.address(symbol).ok_or_else(|| not_exported(symbol, &exported))?;
+            let call = ForeignCall::new(address, signature, *convention)
+                .map_err(|error| error.context(format_args!("@{name}")))?;
+            Ok((
+                name.clone(),
+                Ok(Export::new(name, signature.clone(), Target::Foreign(Box::new(call)))),
+            ))
+        };
+        Ok(Module::new(Loaded {
+            functions: self.functions.iter().zip(&symbols).map(declare).collect::<Result<_>>()?,
+            turn: (!self.is_concurrent).then(Turn::default),
+            allow_copies: options.allow_copies,
+            destructors: None,
+            instance: Arc::default(),
+            _code: Box::new((code, dependencies)),
+        }))
+    }
+}
+
+fn symbol(name: &str, convention: Convention) -> String {
+    if convention == Convention::BarePointers {
+        name.into()
+    } else {
+        format!("_mlir_ciface_{name}")
+    }
+}
+
+fn not_exported(symbol: &str, exported: &[&str]) -> Error {
+    let similar =
+        most_similar(symbol.trim_start_matches("_mlir_ciface_"), exported.iter().copied());
+    error!(
+        Load,
+        "it does not export `{symbol}`; the most similar names that it exports are: {}",
+        list(similar)
+    )
+}

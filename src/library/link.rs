@@ -1,0 +1,170 @@
+//! Connects our generated code to the runtime, whether it is in a library or fresh from the JIT.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use super::cpu;
+use super::manifest::{Manifest, State};
+use super::shared_object::SharedObject;
+use crate::call::{Export, LoadOptions, Loaded, Module, Target, Turn};
+use crate::error::{Error, Result, bail, error, list};
+use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY};
+use crate::runtime::{Entry, Instance, helpers};
+
+/// libm, the compiler's support routines, and whatever else the program has loaded.
+static SYSTEM: LazyLock<Vec<SharedObject>> = LazyLock::new(|| {
+    // SAFETY: these are the system's own libraries.
+    let libraries = ["libm.so.6", "libgcc_s.so.1"]
+        .map(|name| unsafe { SharedObject::open(Path::new(name), false) });
+    libraries.into_iter().flatten().chain([SharedObject::this_program()]).collect()
+});
+
+/// Finds the symbols that a module needs, and then makes the module.
+pub(crate) struct Linker<'a> {
+    manifest: &'a Manifest,
+    options: &'a LoadOptions,
+    libraries: Vec<SharedObject>,
+    /// Where to look once all else has failed.
+    fallback: fn(&str) -> Option<*const ()>,
+    instance: Instance,
+    imports: Vec<*const ()>,
+    missing: Vec<String>,
+}
+
+impl<'a> Linker<'a> {
+    /// Checks that the code can run here, and resolves its imports.
+    ///
+    /// # Safety
+    ///
+    /// The libraries in `options` are sound to open.
+    pub unsafe fn new(
+        manifest: &'a Manifest,
+        options: &'a LoadOptions,
+        fallback: fn(&str) -> Option<*const ()>,
+    ) -> Result<Self> {
+        if manifest.target != cpu::target() {
+            bail!(
+                Load,
+                "the code was built for {}, and this machine is {}",
+                manifest.target,
+                cpu::target()
+            );
+        }
+        cpu::check_host(&manifest.cpu, &manifest.features)?;
+        // SAFETY: passed on to the caller.
+        let libraries = options
+            .libraries
+            .iter()
+            .map(|path| unsafe { SharedObject::open(path, false) })
+            .collect::<Result<_>>()?;
+        let mut linker = Self {
+            manifest,
+            options,
+            libraries,
+            fallback,
+            instance: Instance::default(),
+            imports: Vec::new(),
+            missing: Vec::new(),
+        };
+        for import in &manifest.imports {
+            let name = &import.name;
+            let host = options.bindings.get(name).map(|binding| match &import.signature {
+                Some(signature) => binding.matched_with(name, signature),
+                None => Err(error!(
+                    Mismatch,
+                    "host functions take scalars and dense arrays, and return scalars"
+                )),
+            });
+            let host = host
+                .transpose()
+                .map_err(|error| error.context(format_args!("host function @{name}")))?;
+            let address =
+                if host.is_some() { std::ptr::null() } else { linker.resolve(&import.symbol) };
+            linker.instance.hosts.push(host);
+            linker.imports.push(address);
+        }
+        Ok(linker)
+    }
+
+    /// A symbol's address. If it has none, this is null and [`check`](Self::check) will name it.
+    pub fn resolve(&mut self, symbol: &str) -> *const () {
+        let find_in = |libraries: &[SharedObject]| {
+            libraries.iter().find_map(|library| library.address(symbol))
+        };
+        let address = find_in(&self.libraries)
+            .or_else(|| helpers::find(symbol))
+            .or_else(|| find_in(&SYSTEM))
+            .or_else(|| (self.fallback)(symbol));
+        address.unwrap_or_else(|| {
+            self.missing.push(symbol.into());
+            std::ptr::null()
+        })
+    }
+
+    /// Whether a function of this name would be mistaken for one of the system's or the runtime's.
+    #[cfg(feature = "jit")]
+    pub fn is_reserved(symbol: &str) -> bool {
+        helpers::find(symbol).is_some()
+            || SYSTEM.iter().any(|library| library.address(symbol).is_some())
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.missing.is_empty() { Ok(()) } else { Err(missing_symbols(&self.missing)) }
+    }
+
+    /// Fills the code's table, and runs its constructors.
+    ///
+    /// # Safety
+    ///
+    /// [`check`](Self::check) has passed. `table` and `entries` are those of the code that the
+    /// manifest describes, which `code` keeps mapped, and which keeps the contract of loading.
+    pub unsafe fn finish(
+        mut self,
+        table: *const (),
+        entries: *const (),
+        code: impl Send + Sync + 'static,
+    ) -> Result<Module> {
+        let manifest = self.manifest;
+        self.instance.shared = (manifest.state == State::Memory).then(Mutex::default);
+        if manifest.threads > 1 {
+            self.instance.start_threads(self.options.threads.unwrap_or(manifest.threads))?;
+        }
+        let instance = Arc::new(self.instance);
+        let slots = [&table::slots(&instance)[..], &self.imports].concat();
+        // SAFETY: the table has a slot for each import, and there is an entry for each function.
+        let entry = unsafe {
+            table
+                .cast::<*const ()>()
+                .cast_mut()
+                .copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+            |index| entries.cast::<Entry>().add(index).read()
+        };
+        // SAFETY: the table is filled, and this entry reads no frame.
+        instance
+            .run(|| unsafe { entry(0)(std::ptr::null_mut()) }, |outcome, _| outcome)
+            .map_err(|error| error.context("in a constructor"))?;
+
+        let functions = manifest.functions.iter().enumerate().map(|(index, (name, signature))| {
+            let export = |signature| {
+                Export::new(name, signature, Target::Entry(entry(FIRST_FUNCTION_ENTRY + index)))
+            };
+            (name.clone(), signature.clone().map(export))
+        });
+        Ok(Module::new(Loaded {
+            functions: functions.collect(),
+            turn: (manifest.state != State::None).then(Turn::default),
+            allow_copies: self.options.allow_copies,
+            destructors: Some(entry(1)),
+            instance,
+            _code: Box::new((code, self.libraries)),
+        }))
+    }
+}
+
+pub(crate) fn missing_symbols(names: &[String]) -> Error {
+    error!(
+        Load,
+        "nothing defines {}: bind a host function, or add a shared library",
+        list(names.iter().map(|name| format!("`{name}`")))
+    )
+}

@@ -1,0 +1,117 @@
+//! The state of one loaded module, and of each call into it.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::{Mutex, PoisonError};
+
+use super::Heap;
+use super::threads::Pool;
+use crate::error::{Error, Result, error};
+
+/// A generated entry. It takes a [frame](crate::abi::frame), and returns zero on success.
+pub(crate) type Entry = unsafe extern "C" fn(*mut u64) -> i32;
+
+/// Reads arguments from a frame, and writes results to it.
+type HostBody = Box<dyn Fn(&mut [u64]) -> Result<()> + Send + Sync>;
+
+/// A Rust closure that stands for a function that the module declares.
+pub(crate) struct HostFunction {
+    pub name: String,
+    pub frame_length: usize,
+    pub body: HostBody,
+}
+
+#[derive(Default)]
+pub(crate) struct CallState {
+    pub heap: Heap,
+    /// The first thing that went wrong. Generated code returns early once this is set.
+    pub failure: Option<Error>,
+}
+
+thread_local! {
+    static CURRENT: Cell<*mut CallState> = const { Cell::new(ptr::null_mut()) };
+}
+
+impl CallState {
+    /// Makes this the thread's current call while `kernel` runs. `kernel` must not unwind.
+    #[inline]
+    pub fn enter<R>(&mut self, kernel: impl FnOnce() -> R) -> R {
+        let outer = CURRENT.replace(self);
+        let result = kernel();
+        CURRENT.set(outer);
+        result
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
+    /// Turns an entry's status into the error that it stands for.
+    #[inline]
+    pub fn outcome(&mut self, status: i32) -> Result<()> {
+        match self.failure.take() {
+            Some(failure) => Err(failure),
+            None if status == 0 => Ok(()),
+            None => Err(error!(CheckFailed, "the kernel failed with status {status}")),
+        }
+    }
+
+    /// Drops the state, with no call if the kernel never used it.
+    #[inline]
+    pub fn discard(self) {
+        if self.heap.is_unused() && self.failure.is_none() {
+            std::mem::forget(self);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Instance {
+    /// One for each import, present where the import is bound to a closure.
+    pub hosts: Vec<Option<HostFunction>>,
+    /// Takes the place of each call's own state in a module that can keep memory between calls, or
+    /// that starts threads of its own. The calls of such a module take turns.
+    pub shared: Option<Mutex<CallState>>,
+    pub pool: Option<Pool>,
+}
+
+impl Instance {
+    pub fn start_threads(&mut self, threads: usize) -> Result<()> {
+        self.pool = (threads > 1).then(|| Pool::new(threads)).transpose()?;
+        Ok(())
+    }
+
+    /// Runs `kernel`, and then `finish` with its outcome and with what it left allocated.
+    #[inline]
+    pub fn run<R>(
+        &self,
+        kernel: impl FnOnce() -> i32,
+        finish: impl FnOnce(Result<()>, &mut Heap) -> R,
+    ) -> R {
+        let mut own = CallState::default();
+        let status = own.enter(kernel);
+        let mut shared =
+            self.shared.as_ref().map(|state| state.lock().unwrap_or_else(PoisonError::into_inner));
+        let state = shared.as_deref_mut().unwrap_or(&mut own);
+        let finished = finish(state.outcome(status), &mut state.heap);
+        if let Some(state) = &mut shared {
+            state.heap.keep_all();
+        }
+        own.discard();
+        finished
+    }
+
+    /// Lends the state of the call that is running. `action` must not call a kernel.
+    pub fn with_state<R>(&self, action: impl FnOnce(&mut CallState) -> R) -> R {
+        if let Some(shared) = &self.shared {
+            return action(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        // SAFETY: `enter` keeps the state alive and untouched while it is current, and `action`
+        // cannot come back here.
+        match unsafe { CURRENT.get().as_mut() } {
+            Some(state) => action(state),
+            // C code has called back on a thread of its own. What it allocates has no owner.
+            None => action(&mut std::mem::ManuallyDrop::new(CallState::default())),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! What kernels call while they run: allocation, failure, host functions, threads and helpers.
+
+mod heap;
+pub(crate) mod helpers;
+mod instance;
+mod print;
+pub(crate) mod table;
+mod threads;
+
+pub(crate) use heap::Heap;
+pub(crate) use instance::{CallState, Entry, HostFunction, Instance};

@@ -1,0 +1,132 @@
+//! The table through which generated code reaches the runtime.
+//!
+//! Built libraries depend on every slot's position and meaning, so slots may only be added.
+//! docs/library-format.md describes them.
+
+use std::ffi::{CStr, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use super::Instance;
+use super::threads::parallel;
+use crate::dense::Allocation;
+use crate::error::{Location, error};
+
+/// The writable array of pointers that the loader fills.
+pub(crate) const TABLE_SYMBOL: &str = "mlir_memref_table";
+/// The array of entries: the constructors', the destructors', and then each function's.
+pub(crate) const ENTRIES_SYMBOL: &str = "mlir_memref_entries";
+pub(crate) const FIRST_FUNCTION_ENTRY: usize = 2;
+
+/// In a failure's text, these characters stand for the two numbers that come with it.
+pub(crate) const PLACEHOLDERS: [char; 2] = ['\u{1}', '\u{2}'];
+
+/// Every function takes the `Instance` slot's value first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TableSlot {
+    Instance,
+    Allocate,
+    Release,
+    Reallocate,
+    Fail,
+    HasFailed,
+    CallHost,
+    Parallel,
+    /// Each import's address follows, or null where it is bound to a host function.
+    FirstImport = 16,
+}
+
+/// The slots that come before the imports.
+pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport as usize] {
+    let mut slots = [ptr::null(); _];
+    slots[TableSlot::Instance as usize] = ptr::from_ref(instance).cast();
+    slots[TableSlot::Allocate as usize] = allocate as _;
+    slots[TableSlot::Release as usize] = release as _;
+    slots[TableSlot::Reallocate as usize] = reallocate as _;
+    slots[TableSlot::Fail as usize] = fail as _;
+    slots[TableSlot::HasFailed as usize] = has_failed as _;
+    slots[TableSlot::CallHost as usize] = call_host as _;
+    slots[TableSlot::Parallel as usize] = parallel as _;
+    slots
+}
+
+/// Returns null, and fails the call, if there is no memory.
+extern "C" fn allocate(instance: &Instance, size: usize, alignment: usize, zeroed: u64) -> *mut u8 {
+    let allocation = Allocation::aligned(size, alignment, zeroed != 0);
+    instance.with_state(|state| match allocation {
+        Ok(allocation) => state.heap.record(allocation),
+        Err(error) => {
+            state.fail(error);
+            ptr::null_mut()
+        }
+    })
+}
+
+unsafe extern "C" fn release(instance: &Instance, memory: *mut u8) {
+    // SAFETY: a kernel frees only what it may pass to `free`.
+    instance.with_state(|state| drop(unsafe { state.heap.take(memory.expose_provenance()) }));
+}
+
+unsafe extern "C" fn reallocate(instance: &Instance, memory: *mut u8, size: usize) -> *mut u8 {
+    let grown = allocate(instance, size, 1, 1);
+    // SAFETY: as for `release`. The copy stays within both allocations.
+    unsafe {
+        if let Some(old) = instance.with_state(|state| state.heap.take(memory.expose_provenance()))
+            && !grown.is_null()
+        {
+            let old_size = old.size().unwrap_or_else(|| libc::malloc_usable_size(memory.cast()));
+            grown.copy_from_nonoverlapping(memory, old_size.min(size));
+        }
+    }
+    grown
+}
+
+/// `text` holds the message and then the file's name, each ended by a NUL. Line 0 is unknown.
+unsafe extern "C" fn fail(
+    instance: &Instance,
+    text: *const c_char,
+    line: u64,
+    column: u64,
+    a: i64,
+    b: i64,
+) {
+    // SAFETY: the compiler emits both strings as one constant.
+    let (message, file) = unsafe {
+        let message = CStr::from_ptr(text);
+        (message, CStr::from_ptr(text.add(message.count_bytes() + 1)))
+    };
+    let message = message
+        .to_string_lossy()
+        .replace(PLACEHOLDERS[0], &a.to_string())
+        .replace(PLACEHOLDERS[1], &b.to_string());
+    let location =
+        Location { file: file.to_string_lossy().into(), line: line as u32, column: column as u32 };
+    instance.with_state(|state| {
+        state.fail(error!(CheckFailed, "{message}").at((line != 0).then_some(location)))
+    });
+}
+
+pub(super) extern "C" fn has_failed(instance: &Instance) -> i32 {
+    instance.with_state(|state| state.failure.is_some().into())
+}
+
+unsafe extern "C" fn call_host(instance: &Instance, import: usize, frame: *mut u64) {
+    let Some(Some(host)) = instance.hosts.get(import) else {
+        return instance
+            .with_state(|state| state.fail(error!(Host, "import {import} is not bound")));
+    };
+    // SAFETY: the frame was laid out, and zeroed, from the signature that gave this length.
+    let frame = unsafe { std::slice::from_raw_parts_mut(frame, host.frame_length) };
+    let outcome = catch_unwind(AssertUnwindSafe(|| (host.body)(frame))).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref().copied());
+        Err(error!(Host, "panicked: {}", text.unwrap_or("(not a string)")))
+    });
+    if let Err(error) = outcome {
+        instance.with_state(|state| {
+            state.fail(error.context(format_args!("host function @{}", host.name)))
+        });
+    }
+}

@@ -1,0 +1,86 @@
+//! Runs the iterations of a parallel loop on a module's threads.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use super::table::has_failed;
+use super::{CallState, Instance};
+use crate::error::{Result, error};
+
+/// Loops with less work than this, in rough scalar operations, cost less than waking a thread.
+const SERIAL_WORK: usize = 400_000;
+/// Each thread takes about this many pieces, so that a late or slow one holds nobody up for long.
+const PIECES_PER_THREAD: usize = 8;
+
+/// Runs the iterations from the first number up to the second.
+type Task = unsafe extern "C" fn(*const u64, usize, usize);
+
+/// The threads that work beside the caller's.
+pub(crate) struct Pool(ThreadPool);
+
+impl Pool {
+    pub fn new(threads: usize) -> Result<Self> {
+        let builder =
+            ThreadPoolBuilder::new().num_threads(threads - 1).thread_name(|_| "mlir-memref".into());
+        builder
+            .build()
+            .map(Self)
+            .map_err(|cause| error!(Load, "cannot start {threads} threads: {cause}"))
+    }
+}
+
+/// The values that a loop's body uses.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Captures(*const u64);
+
+// SAFETY: the words are only read, and the compiler has shown the iterations' writes to be disjoint.
+unsafe impl Sync for Captures {}
+
+/// Runs iterations `0..count`, which do about `work` operations in all.
+pub(super) unsafe extern "C" fn parallel(
+    instance: &Instance,
+    task: Task,
+    captures: Captures,
+    count: isize,
+    work: usize,
+) {
+    let count = count.max(0).unsigned_abs();
+    let captures = &captures;
+    // SAFETY: `task` and `captures` belong together, and each iteration is run once.
+    let run = move |start, end| unsafe { task(captures.0, start, end) };
+    let Some(Pool(pool)) = instance.pool.as_ref().filter(|_| count > 1 && work >= SERIAL_WORK)
+    else {
+        return run(0, count);
+    };
+
+    let piece = count.div_ceil((pool.current_num_threads() + 1) * PIECES_PER_THREAD);
+    let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
+    let take_pieces = || loop {
+        let start = next.fetch_add(piece, Ordering::Relaxed);
+        if start >= count {
+            break;
+        }
+        run(start, count.min(start + piece));
+        if has_failed(instance) != 0 {
+            next.fetch_max(count, Ordering::Relaxed);
+        }
+    };
+    pool.in_place_scope(|scope| {
+        for _ in 0..pool.current_num_threads().min(count - 1) {
+            scope.spawn(|_| {
+                let mut state = CallState::default();
+                state.enter(take_pieces);
+                if let Some(error) = state.failure {
+                    failure.get_or_init(|| error);
+                }
+            });
+        }
+        take_pieces();
+    });
+    if let Some(error) = failure.into_inner() {
+        instance.with_state(|state| state.fail(error));
+    }
+}

@@ -1,0 +1,94 @@
+//! A run of elements that is borrowed or owned, with its type erased.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use crate::abi::shape;
+use crate::dense::{Allocation, OwnedArray};
+use crate::element::{Element, ElementType};
+
+/// Its elements never change, so clones share them.
+#[derive(Clone, Debug)]
+pub(crate) struct Slab<'a> {
+    element: ElementType,
+    data: *const u8,
+    len: usize,
+    /// Absent when the elements are borrowed for `'a`, or when there are none.
+    owner: Option<Arc<Allocation>>,
+    borrow: PhantomData<&'a [u8]>,
+}
+
+// SAFETY: this is a `&[T]` or an `Arc<[T]>` in another form, and elements are `Send + Sync`.
+unsafe impl Send for Slab<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Slab<'_> {}
+
+impl<'a, T: Element> From<Cow<'a, [T]>> for Slab<'a> {
+    fn from(elements: Cow<'a, [T]>) -> Self {
+        let (data, len) = (elements.as_ptr().cast(), elements.len());
+        let owner = match elements {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(vector) => Allocation::from_vec(vector).map(Arc::new),
+        };
+        Self { element: T::TYPE, data, len, owner, borrow: PhantomData }
+    }
+}
+
+impl Slab<'_> {
+    /// Takes over an array, if it has rank 1 and no gaps.
+    pub fn from_array(array: OwnedArray) -> Option<Self> {
+        let (array, memory) = array.into_parts();
+        (array.shape.len() == 1 && shape::is_row_major(&array.shape, &array.strides)).then(|| {
+            Self {
+                element: array.element,
+                data: array.data,
+                len: array.shape[0],
+                owner: memory.map(Arc::new),
+                borrow: PhantomData,
+            }
+        })
+    }
+
+    pub fn element(&self) -> ElementType {
+        self.element
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn as_ptr(&self) -> *const u8 {
+        self.data
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// The elements, if they are of type `T` or are integers of its width.
+    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        let same_bits = self.element.is_integer()
+            && T::TYPE.is_integer()
+            && self.element.size() == T::TYPE.size();
+        if self.element != T::TYPE && !same_bits {
+            return None;
+        }
+        // SAFETY: the elements are initialised, aligned, valid as `T`, and live as long as `self`.
+        Some(if self.len == 0 {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) }
+        })
+    }
+
+    /// Copies the elements if they are borrowed. `T` is as for [`as_slice`](Self::as_slice).
+    pub fn into_owned<T: Element>(self) -> Slab<'static> {
+        if self.owner.is_some() {
+            let Self { element, data, len, owner, borrow: _ } = self;
+            return Slab { element, data, len, owner, borrow: PhantomData };
+        }
+        let elements = self.as_slice::<T>().unwrap_or_default().to_vec();
+        Slab { element: self.element, ..Cow::<[T]>::Owned(elements).into() }
+    }
+}
