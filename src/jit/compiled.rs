@@ -1,0 +1,88 @@
+//! Machine code that has not been loaded.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::backend;
+use crate::call::{LoadOptions, Module, find_function};
+use crate::error::Result;
+use crate::library::Manifest;
+use crate::signature::Signature;
+
+/// What a [`Compiler`](crate::Compiler) made: machine code, to be loaded or written as a library.
+///
+/// Clones are cheap. It can be loaded many times, and each [`Module`] has globals of its own.
+#[derive(Clone)]
+pub struct Compiled {
+    pub(super) manifest: Arc<Manifest>,
+    /// A relocatable object file.
+    pub(super) object: Arc<Vec<u8>>,
+}
+
+impl Compiled {
+    /// The names of the public functions, in the module's order.
+    pub fn function_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.manifest.functions.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// A public function's signature, with no need to load the code.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::function`].
+    pub fn signature(&self, function: &str) -> Result<&Signature> {
+        find_function(&self.manifest.functions, function)
+    }
+
+    /// Makes the code callable in this process, and runs its constructors.
+    ///
+    /// # Errors
+    ///
+    /// Names every symbol that nothing defines. Also fails if a constructor does, or if the code is
+    /// for a CPU that this one cannot stand in for.
+    ///
+    /// # Safety
+    ///
+    /// The module keeps [the contract](crate#the-contract-of-loading). This is not a sandbox.
+    pub unsafe fn load(&self) -> Result<Module> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_with(&LoadOptions::new()) }
+    }
+
+    /// As [`load`](Self::load), with host functions, shared libraries and other options.
+    ///
+    /// # Errors
+    ///
+    /// Also fails if a library cannot be opened, or a host function does not match its declaration.
+    ///
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load), and the contract covers the libraries in `options` too.
+    pub unsafe fn load_with(&self, options: &LoadOptions) -> Result<Module> {
+        // SAFETY: passed on to the caller.
+        unsafe { backend::load(&self.object, &self.manifest, options) }
+    }
+
+    /// Writes a shared library that [`Module::open`] can load with no MLIR or LLVM.
+    ///
+    /// The file appears whole or not at all. It is linked by the C compiler that `CC` names, or by
+    /// `cc`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the file cannot be written, or the linker is missing or refuses the code.
+    pub fn write_library(&self, path: impl AsRef<Path>) -> Result<()> {
+        backend::write_library(&self.object, path.as_ref())
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let functions: Vec<_> = self.function_names().collect();
+        f.debug_struct("Compiled")
+            .field("functions", &functions)
+            .field("cpu", &self.manifest.cpu)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,55 @@
+//! Acts on what `tune` proved about its kernels.
+
+use std::collections::HashSet;
+
+use super::frames::{self, Cursor};
+use super::{Functions, runtime};
+use crate::jit::ir::{Builder, Op};
+use crate::jit::tune::{DISJOINT, PARALLEL};
+use crate::runtime::table::TableSlot;
+
+/// A parallel call's arguments start with the range of iterations and the estimate of work.
+const FIRST_CAPTURE: usize = 3;
+
+/// Hands each parallel call to the runtime, as a task and a frame with the rest of its arguments.
+pub(super) fn share_loops(module: Op, functions: &Functions) {
+    let context = module.context();
+    for kernel in functions.values().filter(|function| function.attr(DISJOINT).is_some()) {
+        kernel.set_argument_attrs(|ty| ty == context.pointer(), "llvm.noalias", context.unit());
+    }
+    let mut defined = HashSet::new();
+    for call in module.find(&["llvm.call"]).into_iter().filter(|call| call.attr(PARALLEL).is_some())
+    {
+        let (b, arguments, task) =
+            (Builder::before(call), call.operands(), format!("{}.task", call.callee()));
+        let captures = functions[&call.callee()].function_type().0.split_off(FIRST_CAPTURE);
+        if defined.insert(task.clone()) {
+            let word = context.integer(64);
+            let (b, parameters) = Builder::at_end(module.body())
+                .llvm_function(&task, &[context.pointer(), word, word], None)
+                .define();
+            let mut cursor = Cursor { b, frame: parameters[0], word: 0 };
+            let range = [parameters[1], parameters[2], b.llvm_zero(word)];
+            b.llvm_call(
+                &call.callee(),
+                &range
+                    .into_iter()
+                    .chain(captures.iter().map(|&ty| cursor.load(ty)))
+                    .collect::<Vec<_>>(),
+                &[],
+            );
+            b.llvm_return(&[]);
+        }
+        let frame =
+            Builder::at_start(call.block().parent().body()).stack_words(frames::length(&captures));
+        let mut cursor = Cursor { b, frame, word: 0 };
+        arguments[FIRST_CAPTURE..].iter().for_each(|&value| cursor.store(value));
+        runtime::call(
+            b,
+            TableSlot::Parallel,
+            &[b.address_of(&task), frame, arguments[1], arguments[2]],
+            &[],
+        );
+        call.erase();
+    }
+}

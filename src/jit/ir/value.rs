@@ -1,0 +1,77 @@
+//! SSA values.
+
+use std::iter::successors;
+
+use super::{Attr, Block, Op, Ty, handle, mlir};
+
+handle!(Value(MlirValue));
+
+impl Value {
+    pub fn ty(self) -> Ty {
+        Ty(mlir!(mlirValueGetType(self.0)))
+    }
+
+    pub fn set_ty(self, ty: Ty) {
+        mlir!(mlirValueSetType(self.0, ty.0));
+    }
+
+    /// The operation that yields this value, unless it is a block's argument.
+    pub fn definition(self) -> Option<Op> {
+        mlir!(mlirValueIsAOpResult(self.0)).then(|| Op(mlir!(mlirOpResultGetOwner(self.0))))
+    }
+
+    pub fn defined_by(self, name: &str) -> Option<Op> {
+        self.definition().filter(|op| op.is(name))
+    }
+
+    pub fn block(self) -> Block {
+        self.definition().map_or_else(|| Block(mlir!(mlirBlockArgumentGetOwner(self.0))), Op::block)
+    }
+
+    /// Its position among its operation's results, or among its block's arguments.
+    pub fn position(self) -> usize {
+        match self.definition() {
+            Some(_) => mlir!(mlirOpResultGetResultNumber(self.0)) as usize,
+            None => mlir!(mlirBlockArgumentGetArgNumber(self.0)) as usize,
+        }
+    }
+
+    /// Whether it is defined in one of the regions of `op`.
+    pub fn is_inside(self, op: Op) -> bool {
+        self.block().parent().ancestors().any(|ancestor| ancestor == op)
+    }
+
+    /// Each user, with the position of this operand in it.
+    pub fn uses(self) -> Vec<(Op, usize)> {
+        let present =
+            |operand: mlir_sys::MlirOpOperand| (!operand.ptr.is_null()).then_some(operand);
+        successors(present(mlir!(mlirValueGetFirstUse(self.0))), |&operand| {
+            present(mlir!(mlirOpOperandGetNextUse(operand)))
+        })
+        .map(|operand| {
+            (
+                Op(mlir!(mlirOpOperandGetOwner(operand))),
+                mlir!(mlirOpOperandGetOperandNumber(operand)) as usize,
+            )
+        })
+        .collect()
+    }
+
+    pub fn is_unused(self) -> bool {
+        mlir!(mlirValueGetFirstUse(self.0)).ptr.is_null()
+    }
+
+    pub fn replace_uses(self, with: Self) {
+        mlir!(mlirValueReplaceAllUsesOfWith(self.0, with.0));
+    }
+
+    /// The attribute of the `arith.constant` that yields this value.
+    pub fn constant(self) -> Option<Attr> {
+        self.defined_by("arith.constant")?.attr("value")
+    }
+
+    /// The value of a constant integer or index, sign-extended.
+    pub fn integer(self) -> Option<i64> {
+        self.constant()?.integer()
+    }
+}

@@ -1,0 +1,140 @@
+//! Makes what front ends write fit for bufferization.
+
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::jit::interface::is_public;
+use crate::jit::ir::{Builder, Ir, Op, Ty};
+
+/// A splat constant with more elements than this is filled in at run time, not stored.
+const LARGEST_STORED_SPLAT: i64 = 1024;
+
+/// Tensors are values, but bufferization writes into arguments unless it is told not to.
+pub(in crate::jit) fn protect_arguments(module: Op) {
+    let context = module.context();
+    for function in module.find(&["func.func"]) {
+        if !function.function_type().0.iter().any(|ty| ty.is_tensor()) {
+            continue;
+        }
+        if function.is_declaration() {
+            function.set_argument_attrs(
+                Ty::is_tensor,
+                "bufferization.access",
+                context.string("read"),
+            );
+        } else if is_public(function) {
+            function.set_argument_attrs(
+                Ty::is_tensor,
+                "bufferization.writable",
+                context.attr("false"),
+            );
+        }
+    }
+}
+
+/// Leaves only `linalg.generic`, on tensors that bufferize well.
+pub(in crate::jit) fn decompose(ir: &Ir) -> Result<()> {
+    let module = ir.module();
+    erase_schedules(module);
+    if !module.find(&["linalg.softmax", "linalg.pack", "linalg.unpack"]).is_empty() {
+        ir.apply_schedule(include_bytes!("decompose.mlir"))?;
+    }
+    for op in module.descendants() {
+        match op.name() {
+            "builtin.unrealized_conversion_cast" | "tensor.bitcast" => cast_elements(op),
+            "arith.constant" => fill_large_splat(op),
+            _ => {}
+        }
+    }
+    ir.run("linalg-generalize-named-ops")
+}
+
+/// Schedules that were left in the module are not code.
+fn erase_schedules(module: Op) {
+    let is_schedule = |op: &Op| {
+        op.dialect() == "transform"
+            || (op.is("builtin.module") && op.attr("transform.with_named_sequence").is_some())
+    };
+    module.body().ops().into_iter().filter(is_schedule).for_each(Op::erase);
+}
+
+/// A cast between tensors of signed, unsigned and signless integers does not bufferize, but the
+/// same cast of each element lowers to nothing.
+fn cast_elements(cast: Op) {
+    let (&[source], &[result]) = (&cast.operands()[..], &cast.results()[..]) else { return };
+    let (from, to) = (source.ty(), result.ty());
+    let is_dense_tensor = |ty: Ty| ty.is_tensor() && !ty.is_unranked() && !ty.is_sparse();
+    let bits = |ty: Ty| ty.element().integer_bits().or(ty.element().float_bits());
+    let keeps_bits = cast.is("tensor.bitcast")
+        || from.element().integer_bits().zip(to.element().integer_bits()).is_some();
+    let (true, Some(width)) = (
+        is_dense_tensor(from)
+            && is_dense_tensor(to)
+            && from.shape() == to.shape()
+            && keeps_bits
+            && bits(from) == bits(to),
+        bits(from),
+    ) else {
+        return;
+    };
+    let b = Builder::before(cast);
+    let output = b.op("tensor.empty", &b.dynamic_dims(source)).value(to);
+    let generic = b.elementwise(&[source], output, |b, elements| {
+        let name = |ty: Ty| {
+            if ty.float_bits().is_some() {
+                "arith.bitcast"
+            } else {
+                "builtin.unrealized_conversion_cast"
+            }
+        };
+        let signless = b.cast(name(from.element()), elements[0], b.context.integer(width));
+        b.cast(name(to.element()), signless, to.element())
+    });
+    cast.replace_with(&generic.results());
+}
+
+fn fill_large_splat(constant: Op) {
+    let ty = constant.result().ty();
+    let is_large =
+        ty.is_tensor() && !ty.is_sparse() && ty.element_count() > Some(LARGEST_STORED_SPLAT);
+    let Some(element) =
+        constant.attr("value").filter(|_| is_large).and_then(|value| value.splat_value())
+    else {
+        return;
+    };
+    let b = Builder::before(constant);
+    let value = b.constant(element, ty.element());
+    let fill = b.elementwise(&[], b.op("tensor.empty", &[]).value(ty), |_, _| value);
+    constant.replace_with(&fill.results());
+}
+
+/// Gives each operation that writes into a shared `tensor.empty`, or into a shared fill of one, a
+/// copy of its own. Sharing costs copies, and makes bufferization's analysis quadratic.
+pub(in crate::jit) fn unshare_destinations(module: Op) {
+    let is_fill = |op: Op| {
+        crate::jit::structured::Generic::of(op).is_some_and(|fill| {
+            fill.fill_value().is_some()
+                && fill.outputs[0].value.defined_by("tensor.empty").is_some()
+        })
+    };
+    let ops = module.descendants();
+    let fills: Vec<_> = ops.iter().copied().filter(|&op| is_fill(op)).collect();
+    for source in fills
+        .into_iter()
+        .chain(ops.into_iter().filter(|op| op.is("tensor.empty")).collect::<Vec<_>>())
+    {
+        for (user, position) in source.result().uses() {
+            let is_destination = user.is("linalg.generic")
+                && position >= user.integers("operandSegmentSizes")[0] as usize;
+            if is_destination && user.block() == source.block() {
+                user.set_operand(
+                    position,
+                    Builder::before(user).copy(source, &mut HashMap::new()).result(),
+                );
+            }
+        }
+        if source.is_unused() {
+            source.erase();
+        }
+    }
+}

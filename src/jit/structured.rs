@@ -1,0 +1,163 @@
+//! A `linalg.generic`, taken apart.
+#![forbid(unsafe_code)]
+
+use std::collections::HashMap;
+
+use super::ir::{Attr, Builder, Expr, Map, Op, Value};
+
+#[derive(Clone)]
+pub(super) struct Generic {
+    pub op: Op,
+    pub inputs: Vec<Operand>,
+    pub outputs: Vec<Operand>,
+    /// For each loop, whether it is a reduction.
+    pub reductions: Vec<bool>,
+}
+
+#[derive(Clone)]
+pub(super) struct Operand {
+    pub value: Value,
+    pub map: Map,
+    /// The body's argument that stands for one element.
+    pub element: Value,
+}
+
+pub(super) fn touches_sparse(op: Op) -> bool {
+    op.operands().iter().chain(&op.results()).any(|value| value.ty().is_sparse())
+}
+
+impl Generic {
+    pub fn of(op: Op) -> Option<Self> {
+        let maps = op.is("linalg.generic").then(|| op.indexing_maps())??;
+        let parts = op.operands().into_iter().zip(maps).zip(op.body().arguments());
+        let mut inputs: Vec<_> =
+            parts.map(|((value, map), element)| Operand { value, map, element }).collect();
+        let outputs = inputs.split_off(op.integers("operandSegmentSizes")[0] as usize);
+        let is_reduction = |kind: &Attr| kind.to_string().contains("reduction");
+        Some(Self {
+            op,
+            inputs,
+            outputs,
+            reductions: op.attr("iterator_types")?.elements().iter().map(is_reduction).collect(),
+        })
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> + Clone {
+        self.inputs.iter().chain(&self.outputs)
+    }
+
+    pub fn loops(&self) -> std::ops::Range<usize> {
+        0..self.reductions.len()
+    }
+
+    /// The body's operations, without its `linalg.yield`.
+    pub fn body(&self) -> Vec<Op> {
+        let mut ops = self.op.body().ops();
+        ops.pop();
+        ops
+    }
+
+    pub fn yielded(&self) -> Vec<Value> {
+        self.op.body().terminator().operands()
+    }
+
+    /// Each operand and axis whose size is that of the loop.
+    fn sources(&self, number: usize) -> impl Iterator<Item = (Value, usize)> {
+        self.operands()
+            .filter_map(move |operand| Some((operand.value, operand.map.position_of(number)?)))
+    }
+
+    pub fn static_size(&self, number: usize) -> Option<i64> {
+        self.sources(number).find_map(|(value, axis)| value.ty().shape()[axis])
+    }
+
+    /// The size of each loop.
+    pub fn sizes(&self, b: Builder) -> Vec<Value> {
+        let size = |number| match self.static_size(number) {
+            Some(size) => Some(b.index(size)),
+            None => self.sources(number).last().map(|(value, axis)| b.dim(value, axis)),
+        };
+        self.loops()
+            .map(|number| size(number).expect("linalg verifies that each loop has a size"))
+            .collect()
+    }
+
+    /// Whether it sets every element of `output` without reading any.
+    pub fn overwrites(&self, output: &Operand) -> bool {
+        output.map.is_permutation() && output.element.is_unused()
+    }
+
+    /// The value with which it fills its only output, if that is all that it does.
+    pub fn fill_value(&self) -> Option<Value> {
+        let ([output], &[yielded]) = (&self.outputs[..], &self.yielded()[..]) else { return None };
+        let value = self
+            .inputs
+            .iter()
+            .find(|input| input.element == yielded && input.value.ty() == yielded.ty())
+            .map_or(yielded, |input| input.value);
+        (self.overwrites(output) && self.body().is_empty() && !value.is_inside(self.op))
+            .then_some(value)
+    }
+
+    /// Copies the body to `b`, with `mapping` for its arguments, and returns what it yields.
+    pub fn inline_body(
+        &self,
+        b: Builder,
+        mut mapping: HashMap<Value, Value>,
+        mut index: impl FnMut(Builder, usize) -> Value,
+    ) -> Vec<Value> {
+        // A `linalg.index` in a nested linalg operation belongs to that operation.
+        let is_own = |op: &Op| {
+            op.ancestors().skip(1).find(|outer| outer.dialect() == "linalg") == Some(self.op)
+        };
+        for op in self.op.find(&["linalg.index"]).into_iter().filter(is_own) {
+            mapping.insert(
+                op.result(),
+                index(b, op.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize),
+            );
+        }
+        for op in self.body().into_iter().filter(|op| !op.is("linalg.index")) {
+            let nested = b.copy(op, &mut mapping).descendants();
+            for (original, copy) in op
+                .descendants()
+                .into_iter()
+                .zip(nested)
+                .filter(|(original, _)| original.is("linalg.index") && is_own(original))
+            {
+                copy.replace_with(&[mapping[&original.result()]]);
+            }
+        }
+        self.yielded()
+            .into_iter()
+            .map(|value| mapping.get(&value).copied().unwrap_or(value))
+            .collect()
+    }
+}
+
+impl Operand {
+    /// The element of a memref at this point of the loops, or the operand itself if it is a scalar.
+    pub fn read(&self, b: Builder, indices: &[Value]) -> Value {
+        if self.value.ty().is_memref() {
+            b.load(self.value, &b.evaluate_map(&self.map, indices))
+        } else {
+            self.value
+        }
+    }
+
+    /// How many elements apart two neighbours along a loop lie, if that is static.
+    pub fn static_stride(&self, number: usize) -> Option<i64> {
+        let strides = self.value.ty().layout().map(|(strides, _)| strides).unwrap_or_default();
+        let step = |(result, stride): (&Expr, Option<i64>)| {
+            if result.uses(number) {
+                result.coefficient(Some(number))?.checked_mul(stride?)
+            } else {
+                Some(0)
+            }
+        };
+        self.map
+            .results
+            .iter()
+            .zip(strides)
+            .try_fold(0i64, |total, axis| total.checked_add(step(axis)?))
+    }
+}
