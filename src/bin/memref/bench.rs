@@ -1,0 +1,57 @@
+//! `memref bench`.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use crate::options::Call;
+use crate::supervisor::Progress;
+use crate::{Result, inputs, load};
+
+const TOTAL: Duration = Duration::from_secs(1);
+/// Calls are timed in batches at least this long, so that reading the clock does not count.
+const SHORTEST_BATCH: Duration = Duration::from_micros(200);
+const FEWEST_BATCHES: usize = 3;
+
+pub fn bench(call: &Call, json: bool, progress: &Progress) -> Result<()> {
+    let start = Instant::now();
+    let function = load::function(&call.module, progress)?;
+    let compile = start.elapsed();
+    progress.enter("read inputs");
+    let mut values = inputs::read_all(&function, &call.inputs)?;
+    let mut arguments = inputs::as_arguments(&mut values);
+
+    progress.enter("call");
+    let mut time = |calls: u32| {
+        let start = Instant::now();
+        (0..calls)
+            .try_for_each(|_| function.call(&mut arguments).map(drop))
+            .map(|()| start.elapsed())
+    };
+    // The first call pays for cold caches, and says nothing of the batch's size.
+    time(1)?;
+    let mut batch = 1;
+    while time(batch)? < SHORTEST_BATCH {
+        batch *= 2;
+    }
+    let (start, mut seconds) = (Instant::now(), Vec::new());
+    while seconds.len() < FEWEST_BATCHES || start.elapsed() < TOTAL {
+        seconds.push(time(batch)?.as_secs_f64() / f64::from(batch));
+    }
+    seconds.sort_by(f64::total_cmp);
+
+    let (min, median, calls) =
+        (seconds[0], seconds[seconds.len() / 2], seconds.len() * batch as usize);
+    let line = if json {
+        format!(
+            r#"{{"compile_s": {:e}, "min_s": {min:e}, "median_s": {median:e}, "calls": {calls}}}"#,
+            compile.as_secs_f64()
+        )
+    } else {
+        let [min, median] = [min, median].map(Duration::from_secs_f64);
+        format!(
+            "@{}: min {min:.2?}, median {median:.2?} over {calls} calls; ready in {compile:.2?}",
+            function.name()
+        )
+    };
+    Ok(writeln!(std::io::stdout(), "{line}")?)
+}

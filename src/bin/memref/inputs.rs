@@ -1,0 +1,86 @@
+//! From each INPUT to a value of its parameter's kind.
+
+use std::path::Path;
+
+use mlir_memref::ndarray::{ArrayD, IxDyn};
+use mlir_memref::signature::{Encoding, Type};
+use mlir_memref::{Arg, Function, Sparse, Value};
+
+use crate::files::{Entries, matrix_market, npy, npz};
+use crate::number::{Number, with_number};
+use crate::{Result, literal};
+
+pub fn read_all(function: &Function, inputs: &[String]) -> Result<Vec<Value>> {
+    let (name, signature) = (function.name(), function.signature());
+    let expected = signature.parameters().len();
+    if inputs.len() != expected {
+        return Err(format!(
+            "@{name} takes {expected} argument(s), got {}: the signature is {signature}",
+            inputs.len()
+        )
+        .into());
+    }
+    let read_one =
+        |(index, (input, parameter)): (usize, (&String, &mlir_memref::signature::Parameter))| {
+            read(input, parameter.ty())
+                .map_err(|error| format!("@{name}: argument {index}: {input:.200}: {error}").into())
+        };
+    inputs.iter().zip(signature.parameters()).enumerate().map(read_one).collect()
+}
+
+pub fn as_arguments(values: &mut [Value]) -> Vec<Arg<'_>> {
+    values.iter_mut().map(Arg::from).collect()
+}
+
+fn read(input: &str, ty: &Type) -> Result<Value> {
+    let extension = Path::new(input).extension().unwrap_or_default().to_ascii_lowercase();
+    let literal = || with_number!(ty.element(), T => from_array(literal::parse::<T>(input, ty.element())?, ty));
+    if !["npy", "npz", "mtx"].iter().any(|known| extension == *known) {
+        match literal() {
+            Err(_) if Path::new(input).exists() => {}
+            value => return value,
+        }
+    }
+    let bytes = std::fs::read(input)?;
+    if bytes.starts_with(b"PK") {
+        with_number!(ty.element(), T => from_entries(npz::read::<T>(&bytes, ty.element())?, ty))
+    } else if bytes.starts_with(npy::MAGIC) || extension == "npy" {
+        let file = npy::File::parse(&bytes)?;
+        with_number!(ty.element(), T => from_array(file.to_array::<T>(ty.element())?, ty))
+    } else if extension == "npz" {
+        Err("it is not a .npz archive".into())
+    } else {
+        with_number!(ty.element(), T => from_entries(matrix_market::read::<T>(&bytes, ty.element())?, ty))
+    }
+}
+
+fn from_array<T: Number>(array: ArrayD<T>, ty: &Type) -> Result<Value> {
+    Ok(match ty {
+        Type::Scalar(_) if array.ndim() == 0 => array[IxDyn(&[])].into(),
+        Type::Sparse(sparse) => Sparse::from_dense(sparse.encoding(), &array)?.into(),
+        _ => array.into(),
+    })
+}
+
+fn from_entries<T: Number>(mut entries: Entries<T>, ty: &Type) -> Result<Value> {
+    if ty.shape().is_some_and(|shape| shape.len() == 1) {
+        entries.flatten_vector();
+    }
+    // Checked first, so that a wrong file is refused without building what its header claims.
+    let fits = |shape: &[Option<usize>]| {
+        shape.len() == entries.shape.len()
+            && shape
+                .iter()
+                .zip(&entries.shape)
+                .all(|(known, size)| known.is_none_or(|known| known == *size))
+    };
+    if !ty.shape().is_none_or(fits) {
+        return Err(format!("expected {ty}, got a tensor of shape {:?}", entries.shape).into());
+    }
+    let build =
+        |encoding: &Encoding| Sparse::from_triplets(encoding, &entries.shape, entries.iter());
+    Ok(match ty {
+        Type::Sparse(sparse) => build(sparse.encoding())?.into(),
+        _ => build(&Encoding::coo(entries.shape.len()))?.to_dense()?.into(),
+    })
+}

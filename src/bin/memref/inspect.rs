@@ -1,0 +1,155 @@
+//! `memref inspect`: the answer to "what do I pass?".
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+
+use mlir_memref::ElementType;
+use mlir_memref::abi::{self, Slot};
+use mlir_memref::signature::{Encoding, Signature, StorageBuffer, Type};
+
+use crate::options::ModuleOptions;
+use crate::supervisor::Progress;
+use crate::{Result, load};
+
+const LEGEND: &str = "\
+The slots are the array of invokePacked. Each points to one parameter of _mlir_ciface_NAME, in order.
+MemRef<T, N> is struct { T *allocated, *aligned; i64 offset, sizes[N], strides[N]; }, in elements.
+UnrankedMemRef<T> is struct { i64 rank; MemRef<T, rank> *descriptor; }.";
+
+pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
+    // Source is not loaded, so it may declare functions that only a Rust program can bind.
+    let signatures: Vec<_> = if load::is_source(options) {
+        let compiled = load::compile(options, "native", progress)?;
+        compiled
+            .function_names()
+            .map(|name| (name.to_string(), compiled.signature(name).cloned()))
+            .collect()
+    } else {
+        let module = load::module(options, progress)?;
+        module
+            .function_names()
+            .map(|name| {
+                (
+                    name.to_string(),
+                    module.function(name).map(|function| function.signature().clone()),
+                )
+            })
+            .collect()
+    };
+    progress.hide();
+    let mut text = String::new();
+    for (name, signature) in signatures
+        .iter()
+        .filter(|(name, _)| options.function.as_ref().is_none_or(|wanted| wanted == name))
+    {
+        match signature {
+            Ok(signature) => describe(&mut text, name, signature)?,
+            Err(error) => writeln!(text, "{error}\n")?,
+        }
+    }
+    if text.is_empty() {
+        let names: Vec<_> = signatures.iter().map(|(name, _)| name.as_str()).collect();
+        return Err(format!(
+            "no function to show: the module's public functions are [{}]",
+            names.join(", ")
+        )
+        .into());
+    }
+    Ok(writeln!(std::io::stdout(), "{text}{LEGEND}")?)
+}
+
+fn describe(text: &mut String, name: &str, signature: &Signature) -> Result<()> {
+    writeln!(text, "@{name}{signature}")?;
+    let (mut parameters, mut returns) = (Vec::new(), "void".to_string());
+    for (number, slot) in abi::slots(signature).into_iter().enumerate() {
+        let (c_type, meaning) = slot_contents(&slot, signature);
+        writeln!(text, "  slot {number} -> {c_type}: {meaning}")?;
+        if slot == Slot::ResultStruct {
+            for (index, (offset, ty)) in
+                abi::result_offsets(signature).into_iter().zip(signature.results()).enumerate()
+            {
+                writeln!(text, "      at byte {offset}: result {index}, {}", value_type(ty))?;
+            }
+        }
+        if slot == Slot::ScalarResult { returns = c_type } else { parameters.push(c_type) }
+    }
+    Ok(writeln!(text, "  C: {returns} _mlir_ciface_{name}({})\n", parameters.join(", "))?)
+}
+
+/// The C type that a slot points to, and what it means.
+fn slot_contents(slot: &Slot, signature: &Signature) -> (String, String) {
+    let parameter = |index: usize| &signature.parameters()[index];
+    let encoding = |index| {
+        if let Type::Sparse(sparse) = parameter(index).ty() {
+            sparse.encoding().clone()
+        } else {
+            Encoding::dense(0)
+        }
+    };
+    match *slot {
+        Slot::ResultStruct => ("Results *".into(), "the struct that receives the results".into()),
+        Slot::ScalarResult => (
+            value_type(&signature.results()[0]),
+            "receives the result, which the C function returns".into(),
+        ),
+        Slot::Scalar(index) => (value_type(parameter(index).ty()), format!("argument {index}")),
+        Slot::Descriptor(index) => {
+            let is_strided =
+                matches!(parameter(index).ty(), Type::Array(array) if array.strides().is_some());
+            let (access, layout) = (
+                if parameter(index).is_written() { "may be written" } else { "only read" },
+                if is_strided { "strided" } else { "row-major" },
+            );
+            (
+                format!("{} *", value_type(parameter(index).ty())),
+                format!("argument {index}, {layout}, {access}"),
+            )
+        }
+        Slot::SparseBuffer(index, ref buffer) => (
+            format!("{} *", buffer_type(&encoding(index), buffer, parameter(index).ty().element())),
+            format!("argument {index}, {buffer}"),
+        ),
+        Slot::SparseSpecifier(index) => (
+            specifier(&encoding(index)),
+            format!(
+                "argument {index}, specifier, which the C function takes as one i64 after another"
+            ),
+        ),
+        _ => ("?".into(), format!("{slot:?}")),
+    }
+}
+
+fn value_type(ty: &Type) -> String {
+    match (ty, ty.shape()) {
+        (Type::Sparse(sparse), _) => {
+            let field = |buffer: &StorageBuffer| {
+                format!("{} {buffer}; ", buffer_type(sparse.encoding(), buffer, ty.element()))
+            };
+            format!(
+                "{{ {}{} }}",
+                sparse.encoding().buffers().iter().map(field).collect::<String>(),
+                specifier(sparse.encoding())
+            )
+        }
+        (Type::Array(_), Some(shape)) => format!("MemRef<{}, {}>", ty.element(), shape.len()),
+        (Type::Array(_), None) => format!("UnrankedMemRef<{}>", ty.element()),
+        _ => ty.to_string(),
+    }
+}
+
+fn buffer_type(encoding: &Encoding, buffer: &StorageBuffer, values: ElementType) -> String {
+    let element = match buffer {
+        StorageBuffer::Positions(_) => encoding.position_width().element(),
+        StorageBuffer::Coordinates(_) => encoding.coordinate_width().element(),
+        _ => values,
+    };
+    format!("MemRef<{element}, 1>")
+}
+
+fn specifier(encoding: &Encoding) -> String {
+    format!(
+        "{{ i64 level_sizes[{}], used_lengths[{}]; }}",
+        encoding.levels().len(),
+        encoding.buffers().len()
+    )
+}

@@ -1,0 +1,162 @@
+//! From the MODULE argument to a function.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use mlir_memref::signature::Signature;
+use mlir_memref::{
+    Compiled, Compiler, Convention, ForeignLibrary, Function, LoadOptions, Module, OptLevel,
+    Pipeline,
+};
+
+use crate::Result;
+use crate::options::{CompileOptions, ConventionName, ModuleOptions};
+use crate::supervisor::Progress;
+
+const DEFAULT_FUNCTION: &str = "main";
+
+fn is_library(path: &Path) -> bool {
+    // Reading from a pipe would take its first bytes away from the compiler.
+    let mut magic = [0; 4];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && magic == *b"\x7fELF"
+}
+
+fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>> {
+    let signature = options
+        .signature
+        .as_deref()
+        .map(str::parse::<Signature>)
+        .transpose()
+        .map_err(|error| format!("--signature: {error}"))?;
+    Ok(signature
+        .map(|signature| (options.function.as_deref().unwrap_or(DEFAULT_FUNCTION), signature)))
+}
+
+pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Result<Compiled> {
+    if options.convention.is_some() {
+        return Err(format!(
+            "--convention is for foreign libraries, and {} is not a shared library",
+            options.path.display()
+        )
+        .into());
+    }
+    let CompileOptions { pipeline, schedule, opt_level, no_checks, exact_arithmetic, print_ir } =
+        &options.compile;
+    let observer = progress.clone();
+    let mut compiler = Compiler::new()
+        .pipeline(match pipeline.as_deref() {
+            None | Some("fast") => Pipeline::Fast,
+            Some("plain") => Pipeline::Plain,
+            Some(passes) => Pipeline::Custom(passes.into()),
+        })
+        .opt_level(opt_level.map_or_else(OptLevel::default, |level| {
+            [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(level)]
+        }))
+        .checks(!no_checks)
+        .exact_arithmetic(*exact_arithmetic)
+        .threads(options.threads.map_or(1, usize::from))
+        .cpu(cpu)
+        .on_stage(move |stage| observer.enter(stage));
+    if let Some(path) = schedule {
+        let text =
+            fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+        compiler = compiler.schedule(String::from_utf8_lossy(&text));
+    }
+    if let Some((name, signature)) = named_signature(options)? {
+        compiler = compiler.signature(name, signature);
+    }
+    if *print_ir {
+        compiler = compiler.on_ir(|stage, ir| {
+            drop(writeln!(std::io::stderr(), "// ----- after {stage} -----\n{ir}"))
+        });
+    } else {
+        progress.show();
+    }
+    Ok(compiler.compile_file(&options.path)?)
+}
+
+pub fn build(options: &ModuleOptions, output: &Path, cpu: &str, progress: &Progress) -> Result<()> {
+    if is_library(&options.path) {
+        return Err(format!("{} is already a shared library", options.path.display()).into());
+    }
+    if !options.libraries.is_empty() {
+        return Err("--library is given when a library is run, not when it is built".into());
+    }
+    if fs::canonicalize(output)
+        .is_ok_and(|output| fs::canonicalize(&options.path).is_ok_and(|source| source == output))
+    {
+        return Err(format!("--output would overwrite the module, {}", output.display()).into());
+    }
+    let compiled = compile(options, cpu, progress)?;
+    progress.enter("link");
+    Ok(compiled.write_library(output)?)
+}
+
+/// Whether MODULE still has to be compiled.
+pub fn is_source(options: &ModuleOptions) -> bool {
+    !is_library(&options.path)
+}
+
+pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
+    // The loader looks for a bare file name in the system's folders only.
+    let locate =
+        |path: &std::path::PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+    let mut loading =
+        options.libraries.iter().map(locate).fold(LoadOptions::new(), LoadOptions::library);
+    if let Some(threads) = options.threads {
+        loading = loading.threads(threads.into());
+    }
+    let compiled = is_source(options).then(|| compile(options, "native", progress)).transpose()?;
+    if compiled.is_none() && options.compile != CompileOptions::default() {
+        return Err(format!(
+            "{} is already compiled, so the options for compiling do not apply",
+            options.path.display()
+        )
+        .into());
+    }
+    progress.enter("load");
+    // SAFETY: running this code is what the user asked for, and a crash takes down only this child.
+    let module = unsafe {
+        match (compiled, named_signature(options)?) {
+            (Some(compiled), _) => compiled.load_with(&loading),
+            (None, None) => Module::open_with(&options.path, &loading),
+            (None, Some((name, signature))) => ForeignLibrary::new(&options.path)
+                .function(name, signature, convention(options))
+                .open_with(&loading),
+        }
+    };
+    progress.hide();
+    Ok(module?)
+}
+
+fn convention(options: &ModuleOptions) -> Convention {
+    match options.convention {
+        None | Some(ConventionName::CInterface) => Convention::CInterface,
+        Some(ConventionName::AssemblerDirectOut) => Convention::AssemblerDirectOut,
+        Some(ConventionName::AssemblerCopyOut) => {
+            Convention::AssemblerCopyOut { capacity: options.capacity.unwrap_or(0) }
+        }
+        Some(ConventionName::BarePointers) => Convention::BarePointers,
+    }
+}
+
+pub fn function(options: &ModuleOptions, progress: &Progress) -> Result<Function> {
+    let module = module(options, progress)?;
+    let names: Vec<_> = module.function_names().collect();
+    let name = match (options.function.as_deref(), &names[..]) {
+        (Some(name), _) => name.strip_prefix('@').unwrap_or(name),
+        (None, [only]) => only,
+        (None, names) if names.is_empty() || names.contains(&DEFAULT_FUNCTION) => DEFAULT_FUNCTION,
+        (None, names) => {
+            return Err(format!(
+                "choose a function with --function: the module has {}",
+                names.join(", ")
+            )
+            .into());
+        }
+    };
+    Ok(module.function(name)?)
+}

@@ -1,0 +1,44 @@
+//! The `memref` command: runs, times, inspects and builds MLIR modules.
+
+mod bench;
+mod files;
+mod inputs;
+mod inspect;
+mod literal;
+mod load;
+mod number;
+mod options;
+mod report;
+mod run;
+mod supervisor;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use mlir_memref::BoxError;
+
+use options::{Command, Options};
+use supervisor::Progress;
+
+type Result<T> = std::result::Result<T, BoxError>;
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    supervisor::run_in_child(|progress| match execute(&options.command, progress) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            progress.hide();
+            report::error(&*error);
+            ExitCode::FAILURE
+        }
+    })
+}
+
+fn execute(command: &Command, progress: &Progress) -> Result<()> {
+    match command {
+        Command::Run { call, output } => run::run(call, output.as_deref(), progress),
+        Command::Bench { call, json } => bench::bench(call, *json, progress),
+        Command::Inspect { module } => inspect::inspect(module, progress),
+        Command::Build { module, output, cpu } => load::build(module, output, cpu, progress),
+    }
+}

@@ -1,0 +1,123 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+/// Runs, times, inspects and builds MLIR modules.
+///
+/// Exits with 1 for a bad module, a bad input or a failed check, with 2 for bad usage, and with 3
+/// if MLIR or the kernel crashed.
+#[derive(Parser)]
+#[command(name = "memref", version)]
+pub struct Options {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Calls a function and prints its results
+    Run {
+        #[command(flatten)]
+        call: Call,
+        /// Write resultN.npy, resultN.npz and argN.npy into this folder, instead of printing
+        #[arg(long, short, value_name = "DIR")]
+        output: Option<PathBuf>,
+    },
+    /// Times the checked call for about a second
+    Bench {
+        #[command(flatten)]
+        call: Call,
+        /// Print one JSON object with compile_s, min_s, median_s and calls
+        #[arg(long)]
+        json: bool,
+    },
+    /// Shows each function's signature, and what a caller in any language must pass
+    Inspect {
+        #[command(flatten)]
+        module: ModuleOptions,
+    },
+    /// Compiles a module into a shared library that needs no MLIR or LLVM
+    Build {
+        #[command(flatten)]
+        module: ModuleOptions,
+        /// The library to write
+        #[arg(long, short, value_name = "LIBRARY.so")]
+        output: PathBuf,
+        /// native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4
+        #[arg(long, default_value = "native")]
+        cpu: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Call {
+    #[command(flatten)]
+    pub module: ModuleOptions,
+    /// A .npy, .npz or .mtx file, or a literal such as 2.5, true or [[1,2],[3,4]]
+    #[arg(value_name = "INPUT", allow_negative_numbers = true)]
+    pub inputs: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct ModuleOptions {
+    /// MLIR text, MLIR bytecode, or a shared library
+    #[arg(value_name = "MODULE")]
+    pub path: PathBuf,
+    /// The function [default: main, or the only public one]
+    #[arg(long, short, value_name = "NAME")]
+    pub function: Option<String>,
+    /// Spread large loops over this many threads [default: 1, or what a library was built for]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// A shared library that defines functions which the module declares
+    #[arg(long = "library", short, value_name = "FILE")]
+    pub libraries: Vec<PathBuf>,
+    /// The function's MLIR type, if it is already lowered or is in a foreign library
+    #[arg(long, value_name = "TYPE")]
+    pub signature: Option<String>,
+    /// How a foreign library's function takes its arguments [default: c-interface]
+    #[arg(long, requires = "signature")]
+    pub convention: Option<ConventionName>,
+    /// The most entries in a sparse result of assembler-copy-out
+    #[arg(long, value_name = "N", required_if_eq("convention", "assembler-copy-out"))]
+    pub capacity: Option<usize>,
+    #[command(flatten)]
+    pub compile: CompileOptions,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Compiling")]
+pub struct CompileOptions {
+    /// fast, plain, or passes in mlir-opt's syntax [default: fast]
+    #[arg(long)]
+    pub pipeline: Option<String>,
+    /// A transform schedule to apply
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
+    /// How hard LLVM optimises [default: 3]
+    #[arg(long, short = 'O', value_name = "0-3", value_parser = value_parser!(u8).range(..=3))]
+    pub opt_level: Option<u8>,
+    /// Leave out the checks of sizes, indices and divisions
+    #[arg(long)]
+    pub no_checks: bool,
+    /// Keep floating-point arithmetic exactly as written
+    #[arg(long)]
+    pub exact_arithmetic: bool,
+    /// Print the IR after each stage to standard error
+    #[arg(long)]
+    pub print_ir: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ConventionName {
+    /// _mlir_ciface_NAME
+    CInterface,
+    /// The same, after sparse-assembler{direct-out=true}
+    AssemblerDirectOut,
+    /// The same, after sparse-assembler{direct-out=false}
+    AssemblerCopyOut,
+    /// A C function of pointers and scalars
+    BarePointers,
+}
