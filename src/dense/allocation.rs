@@ -8,6 +8,8 @@ use crate::error::{Result, error};
 
 /// What `malloc` promises. Kernels that want more ask for spare bytes and align the pointer.
 const ALIGNMENT: usize = 16;
+/// Large buffers ask for pages of this size. Faulting in small ones can cost more than the kernel.
+const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Allocation {
@@ -39,7 +41,19 @@ impl Allocation {
         // SAFETY: the layout's size is not zero.
         let start =
             unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
-        Ok(Self { start: NonNull::new(start).ok_or_else(failed)?, source: Source::Rust(layout) })
+        let start = NonNull::new(start).ok_or_else(failed)?;
+        if size >= 2 * HUGE_PAGE {
+            let skipped = start.align_offset(HUGE_PAGE);
+            // SAFETY: the range lies within the allocation, and the advice changes no contents.
+            unsafe {
+                libc::madvise(
+                    start.add(skipped).as_ptr().cast(),
+                    (size - skipped) / HUGE_PAGE * HUGE_PAGE,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
+        }
+        Ok(Self { start, source: Source::Rust(layout) })
     }
 
     /// Takes over a vector's memory, unless it has none. The elements stay where they are.

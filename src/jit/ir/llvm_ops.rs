@@ -145,6 +145,14 @@ impl Builder {
 }
 
 impl Op {
+    /// Tells LLVM how to treat a loop, in the syntax of `#llvm.loop_annotation`.
+    pub fn hint(self, hints: &str) {
+        self.set_attr(
+            "loop_annotation",
+            self.context().attr(&format!("#llvm.loop_annotation<{hints}>")),
+        );
+    }
+
     /// The inputs and results of a `func.func` or an `llvm.func`.
     pub fn function_type(self) -> (Vec<Ty>, Vec<Ty>) {
         self.attr("function_type")

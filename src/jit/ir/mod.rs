@@ -28,7 +28,7 @@ pub(super) use builder::Builder;
 pub(super) use context::{Context, Ir, to_bytecode};
 pub(super) use location::Loc;
 pub(super) use op::Op;
-pub(super) use ops::Predicate;
+pub(super) use ops::{LONGEST_UNROLLED, Predicate};
 pub(super) use ty::Ty;
 pub(super) use value::Value;
 

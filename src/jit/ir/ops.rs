@@ -6,6 +6,9 @@
 use super::ty::DYNAMIC;
 use super::{Attr, Builder, Expr, Map, Op, Operator, Ty, Value};
 
+/// LLVM may unroll a loop of ours that is this short, and can then vectorise the loop around it.
+pub(in crate::jit) const LONGEST_UNROLLED: i64 = 9;
+
 /// The predicates of `arith.cmpi`, by their numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::jit) enum Predicate {
@@ -347,6 +350,10 @@ impl Builder {
         let types: Vec<_> = initial.iter().map(|value| value.ty()).collect();
         let op =
             self.op("scf.for", &[&bounds, initial].concat()).results(&types).regions(1).build();
+        // LLVM would unroll these up to hundreds of times, for no gain and at great cost.
+        if bounds[1].integer().is_none_or(|end| end > LONGEST_UNROLLED) {
+            op.hint("unroll = <disable = true>");
+        }
         let (inner, arguments) =
             self.add_block(op, 0, &[&[self.context.index()], &types[..]].concat());
         inner.op("scf.yield", &body(inner, arguments[0], &arguments[1..])).build();

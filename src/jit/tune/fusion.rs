@@ -248,10 +248,32 @@ fn is_worth_fusing(consumer: &Generic, producer: &Generic, map: &Map) -> bool {
             map.results.contains(&Expr::Input(number)) || consumer.static_size(number) == Some(1)
         });
     is_visited_once
-        && result.uses().len() == own_uses
+        && (result.uses().len() == own_uses || is_cheaper_to_repeat(producer))
         && !(is_multiply_add(consumer) && consumer.loops().len() > 2)
         && consumer.inputs.len() + producer.inputs.len() <= MOST_INPUTS
         && consumer.body().len() + producer.body().len() <= MOST_BODY_OPS
+}
+
+/// Whether each consumer had better redo the producer's one quick step than wait for memory.
+fn is_cheaper_to_repeat(producer: &Generic) -> bool {
+    let is_quick =
+        |step: Op| matches!(step.name(), "arith.addf" | "arith.subf" | "arith.mulf" | "arith.negf");
+    // Its input would be computed for each consumer too, if that were fused in turn.
+    let is_stored = |input: &Operand| {
+        input
+            .value
+            .definition()
+            .and_then(Generic::of)
+            .is_none_or(|source| source.reductions.contains(&true))
+    };
+    let mut whole = producer
+        .inputs
+        .iter()
+        .filter(|input| input.map.is_permutation() && input.value.constant().is_none());
+    matches!(producer.body()[..], [step] if is_quick(step))
+        && producer.op.result().uses().len() <= 2
+        && whole.next().is_some_and(is_stored)
+        && whole.next().is_none()
 }
 
 fn remove_input(consumer: &mut Generic, input: usize, replacement: Value) -> bool {

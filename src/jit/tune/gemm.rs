@@ -122,10 +122,16 @@ impl Gemm {
         let (pointer, index, flag) =
             (top.context.pointer(), top.context.index(), top.context.integer(1));
         let define = |name: &str, groups: &[&[Ty]], body: fn(&Self, Builder, &[Value])| {
-            top.function(&gemm.name(name), &groups.concat(), |b, arguments| {
+            let function = top.function(&gemm.name(name), &groups.concat(), |b, arguments| {
                 body(&gemm, b, arguments)
-            })
-            .set_attr("no_inline", top.context.unit());
+            });
+            function.set_attr("no_inline", top.context.unit());
+            // What should be vectors already is, and only the loop that holds a tile gains by unrolling.
+            for repeat in function.find(&["scf.for"]) {
+                let unroll =
+                    if repeat.results().is_empty() { "disable = true" } else { "count = 2 : i32" };
+                repeat.hint(&format!("vectorize = <disable = true>, unroll = <{unroll}>"));
+            }
         };
         define("extend", &[&[pointer], &[index; 3]], Self::extend);
         define("pack", &[&[pointer; 4], &[index; 3]], Self::pack);

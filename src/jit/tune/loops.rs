@@ -7,13 +7,11 @@ use super::aliases::Aliases;
 use super::math;
 use super::nests::is_transparent;
 use super::outline::{Freedom, Kernels, captures};
-use crate::jit::ir::{Builder, Value};
+use crate::jit::ir::{Builder, LONGEST_UNROLLED, Value};
 use crate::jit::structured::{Generic, Operand};
 
 /// The side of a transposition's tiles, in elements.
 const TILE: i64 = 32;
-/// LLVM unrolls a reduction this short, and then vectorises the loop around it.
-const LONGEST_UNROLLED: i64 = 9;
 /// Outer loops are merged for threads until they have this many passes.
 const ENOUGH_PASSES: i64 = 32;
 

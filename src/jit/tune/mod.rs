@@ -13,6 +13,7 @@ mod math;
 mod merge;
 mod nests;
 mod outline;
+mod reuse;
 mod sampled;
 
 pub(super) use contraction::PREPARE;
@@ -58,6 +59,7 @@ pub(super) fn buffers(ir: &Ir, options: &Compiler, target: &Target) -> Result<()
     if !options.exact_arithmetic {
         math::relax(module);
     }
+    reuse::write_in_place(module, &aliases);
     nests::outline_loops(module, &aliases, &mut kernels);
 
     let mut contractions = contraction::Contractions::new(module, target, options);

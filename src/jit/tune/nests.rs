@@ -43,6 +43,7 @@ pub(super) fn is_transparent(op: Op) -> bool {
                 "memref.load"
                     | "memref.store"
                     | "memref.dim"
+                    | "memref.prefetch"
                     | "builtin.unrealized_conversion_cast"
             )
             || op.callee() == CHECK)

@@ -10,6 +10,11 @@ use super::outline::PARALLEL;
 use crate::jit::ir::{Builder, Expr, Map, Op, Predicate, Value};
 use crate::jit::structured::{Generic, Operand};
 
+const CACHE_LINE: i64 = 64;
+/// The CPU's own prefetcher takes over after this many.
+const PREFETCHED_LINES: i64 = 16;
+const PREFETCHED_AHEAD: i64 = 3;
+
 /// Returns whether the operation was of that kind, and has been replaced.
 pub(super) fn rewrite(generic: &Generic, is_exact: bool) -> bool {
     let Some((sample, loops)) = recognise(generic) else { return false };
@@ -175,10 +180,17 @@ impl Sampler<'_> {
         let dense: Vec<_> = dense.iter().map(as_buffer).collect();
         let reductions: Vec<_> =
             self.generic.loops().filter(|number| !self.loops.contains(number)).collect();
+        let last_entry = b.sub(self.matrix.position(b, self.matrix.sizes[0]), b.index(1));
         let rows = b.count_loop(self.matrix.sizes[0], |b, row| {
             let (start, end) = self.matrix.row(b, row);
             b.range_loop(start, end, |b, entry| {
                 let mut indices = vec![row; self.sizes.len()];
+                let ahead = b.min(b.add(entry, b.index(PREFETCHED_AHEAD)), last_entry);
+                indices[self.loops[1]] = self.matrix.coordinate(b, ahead);
+                dense
+                    .iter()
+                    .filter(|input| input.map.uses(self.loops[1]))
+                    .for_each(|input| self.prefetch(b, input, &reductions, &indices));
                 indices[self.loops[1]] = self.matrix.coordinate(b, entry);
                 let (weight, zero) = (
                     b.load(self.matrix.values, &[entry]),
@@ -193,6 +205,34 @@ impl Sampler<'_> {
         });
         // Positions never fall, so the rows' entries are disjoint.
         rows.set_attr(PARALLEL, b.context.unit());
+    }
+
+    /// Asks early for the line of `input` that a later entry will sum over, which no CPU can guess.
+    fn prefetch(&self, b: Builder, input: &Operand, reductions: &[usize], indices: &[Value]) {
+        let &[number] = reductions else { return };
+        if input.map.results.last() != Some(&Expr::Input(number)) {
+            return;
+        }
+        let step = CACHE_LINE / input.element.ty().size().unwrap_or(8).min(CACHE_LINE);
+        b.step_loop(
+            [
+                b.index(0),
+                b.min(self.sizes[number], b.index(PREFETCHED_LINES * step)),
+                b.index(step),
+            ],
+            |b, index| {
+                let mut indices = indices.to_vec();
+                indices[number] = index;
+                b.op(
+                    "memref.prefetch",
+                    &[&[input.value], &b.evaluate_map(&input.map, &indices)[..]].concat(),
+                )
+                .attr("isWrite", b.context.attr("false"))
+                .attr("isDataCache", b.context.attr("true"))
+                .attr("localityHint", b.context.integer(32).integer_attr(3))
+                .build();
+            },
+        );
     }
 
     fn sum(
