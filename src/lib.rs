@@ -15,6 +15,10 @@ mod runtime;
 pub mod signature;
 mod sparse;
 
+#[cfg(feature = "jit")]
+pub use melior;
+#[cfg(feature = "sprs")]
+pub use sprs;
 pub use {half, ndarray, num_complex};
 
 pub use call::{

@@ -23,6 +23,9 @@ pub(super) fn check_source(ir: &Ir) -> Result<()> {
             ));
         }
         depths.insert(op, depth);
+        if !op.is_registered() {
+            return Err(ir.error_at(op, format_args!("`{}` is of a dialect that upstream MLIR lacks: lower it to linalg or TOSA first", op.name())));
+        }
         let values =
             op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments));
         if let Some(fault) =

@@ -157,7 +157,7 @@ fn position(checker: &mut Checker, op: Op, vector: usize) {
 }
 
 fn axis(checker: &mut Checker, op: Op) {
-    let rank = super::shapes::rank_of(Builder::before(op), op.operand(0));
+    let rank = Builder::before(op).rank(op.operand(0));
     checker.compare(
         op,
         op.operand(1),

@@ -47,15 +47,6 @@ fn result_sizes(checker: &mut Checker, op: Op, sizes: &[Value]) {
     }
 }
 
-pub(super) fn rank_of(b: Builder, shaped: Value) -> Value {
-    match shaped.ty() {
-        ty if !ty.is_unranked() => b.index(ty.rank() as i64),
-        ty => b
-            .op(if ty.is_tensor() { "tensor.rank" } else { "memref.rank" }, &[shaped])
-            .value(b.context.index()),
-    }
-}
-
 fn cast(checker: &mut Checker, op: Op) {
     let (b, mut source, target) = (Builder::before(op), op.operand(0), op.result().ty());
     if target.is_unranked() {
@@ -63,7 +54,7 @@ fn cast(checker: &mut Checker, op: Op) {
     }
     checker.compare(
         op,
-        rank_of(b, source),
+        b.rank(source),
         Predicate::Eq,
         b.index(target.rank() as i64),
         "the rank is {a}, but the result's type says {b}",
@@ -230,10 +221,7 @@ fn reshape(checker: &mut Checker, op: Op) {
         )
     };
     let before = match source.ty().is_unranked() {
-        true => dynamic_product(checker, op, rank_of(b, source), |b, axis| {
-            b.op(if is_tensor { "tensor.dim" } else { "memref.dim" }, &[source, axis])
-                .value(axis.ty())
-        }),
+        true => dynamic_product(checker, op, b.rank(source), |b, axis| b.dim_at(source, axis)),
         false => b.product(checker.sizes(source)),
     };
     let after = if op.result().ty().is_unranked() {

@@ -1,6 +1,6 @@
 //! Checks that the operands of a linalg operation agree, once for the whole operation.
 
-use super::Checker;
+use super::{Checker, require};
 use crate::jit::ir::{Builder, Expr, Map, Op, Operator, Predicate, Value};
 
 pub(super) fn check(checker: &mut Checker, op: Op) {
@@ -17,6 +17,30 @@ pub(super) fn check(checker: &mut Checker, op: Op) {
 }
 
 pub(super) fn same_shape(checker: &mut Checker, op: Op, source: Value, target: Value) {
+    if source.ty().is_unranked() || target.ty().is_unranked() {
+        let b = Builder::before(op);
+        let rank = b.rank(source);
+        checker.compare(
+            op,
+            rank,
+            Predicate::Eq,
+            b.rank(target),
+            "the source has rank {a} but the target has rank {b}",
+        );
+        b.count_loop(rank, |b, axis| {
+            let sizes = [source, target].map(|shaped| b.dim_at(shaped, axis));
+            require(
+                b,
+                b.compare(sizes[0], Predicate::Eq, sizes[1]),
+                &format!(
+                    "`{}`: the source has size {{a}} where the target has size {{b}}",
+                    op.name()
+                ),
+                &sizes,
+            );
+        });
+        return;
+    }
     for (axis, (a, b)) in checker.sizes(source).into_iter().zip(checker.sizes(target)).enumerate() {
         checker.compare(
             op,

@@ -6,8 +6,8 @@ mod entries;
 mod failure;
 mod frames;
 mod imports;
+mod kernels;
 mod runtime;
-mod threads;
 
 use std::collections::HashMap;
 
@@ -38,7 +38,8 @@ pub(super) fn generate(ir: &Ir, interface: Interface, mut manifest: Manifest) ->
     manifest.imports = imports::find(module, &functions, &interface)?;
 
     let fallible = failure::return_early(ir, &functions, &manifest.imports)?;
-    threads::share_loops(module, &functions);
+    kernels::annotate(&functions);
+    kernels::share_loops(module, &functions);
     imports::define(&functions, &manifest.imports);
     runtime::define(module, &functions, manifest.imports.len());
     entries::generate(ir, &functions, &interface, &fallible)?;

@@ -70,6 +70,8 @@ impl Ir {
             context,
             diagnostics,
         };
+        // Front ends leave attributes of their own dialects. Their operations are refused later, by name.
+        ir.context.set_allow_unregistered_dialects(true);
         let module = ir.parse_other(source).ok_or_else(|| ir.failure(name))?;
         ir.replace_module(module);
         Ok(ir)

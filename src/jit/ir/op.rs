@@ -18,6 +18,10 @@ impl Op {
         self.name() == name
     }
 
+    pub fn is_registered(self) -> bool {
+        mlir!(mlirContextIsRegisteredOperation(self.context().0, string_ref(self.name())))
+    }
+
     pub fn dialect(&self) -> &str {
         self.name().split('.').next().unwrap_or_default()
     }

@@ -249,8 +249,21 @@ impl Builder {
         if let Some(&Some(size)) = shaped.ty().shape().get(axis) {
             return self.index(size);
         }
+        self.dim_at(shaped, self.index(axis as i64))
+    }
+
+    pub fn dim_at(self, shaped: Value, axis: Value) -> Value {
         let name = if shaped.ty().is_tensor() { "tensor.dim" } else { "memref.dim" };
-        self.op(name, &[shaped, self.index(axis as i64)]).value(self.context.index())
+        self.op(name, &[shaped, axis]).value(self.context.index())
+    }
+
+    pub fn rank(self, shaped: Value) -> Value {
+        match shaped.ty() {
+            ty if !ty.is_unranked() => self.index(ty.rank() as i64),
+            ty => self
+                .op(if ty.is_tensor() { "tensor.rank" } else { "memref.rank" }, &[shaped])
+                .value(self.context.index()),
+        }
     }
 
     /// The sizes that the type of a tensor or memref leaves open.

@@ -17,10 +17,13 @@ const MOST_INPUTS: usize = 12;
 pub(super) fn fuse(module: Op) {
     // A size is better asked of the tensor that an operation writes into, which is no use of it.
     for dim in module.find(&["tensor.dim"]) {
-        while let Some(producer) = dim.operand(0).definition().and_then(Generic::of) {
-            dim.set_operand(0, producer.outputs[dim.operand(0).position()].value);
-        }
+        dim.set_operand(0, shape_source(dim.operand(0)));
     }
+    module
+        .find(&["linalg.generic"])
+        .into_iter()
+        .filter_map(dense_generic)
+        .for_each(|generic| release_destination(&generic));
     let mut erased = HashSet::new();
     // Consumers first, so that each producer's body is copied only once.
     for op in module.find(&["linalg.generic"]).into_iter().rev() {
@@ -34,6 +37,34 @@ pub(super) fn fuse(module: Op) {
         }
         consumer = drop_dead_results(consumer);
         while (0..consumer.inputs.len()).any(|input| absorb(&mut consumer, input, &mut erased)) {}
+    }
+}
+
+/// The earliest tensor that is known to have this one's shape.
+fn shape_source(mut tensor: Value) -> Value {
+    while let Some(producer) = tensor.definition().and_then(Generic::of) {
+        tensor = producer.outputs[tensor.position()].value;
+    }
+    tensor
+}
+
+/// An operation that names an input as its destination too would keep that input from being fused.
+fn release_destination(generic: &Generic) {
+    for (number, output) in generic.outputs.iter().enumerate() {
+        let source = shape_source(output.value);
+        if source != output.value
+            && generic.overwrites(output)
+            && generic.inputs.iter().any(|input| input.value == output.value)
+        {
+            let b = Builder::before(generic.op);
+            let sizes = source
+                .defined_by("tensor.empty")
+                .map_or_else(|| b.dynamic_dims(source), Op::operands);
+            generic.op.set_operand(
+                generic.inputs.len() + number,
+                b.op("tensor.empty", &sizes).value(source.ty()),
+            );
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 //! the block. Each element is summed in the order that the operation's own loops would use.
 
 use super::math::allow;
-use super::outline::PARALLEL;
+use super::outline::{OUT_OF_LINE, PARALLEL};
 use crate::jit::Compiler;
 use crate::jit::backend::Target;
 use crate::jit::ir::{Builder, Op, Predicate, Ty, Value};
@@ -125,7 +125,7 @@ impl Gemm {
             let function = top.function(&gemm.name(name), &groups.concat(), |b, arguments| {
                 body(&gemm, b, arguments)
             });
-            function.set_attr("no_inline", top.context.unit());
+            function.set_attr(OUT_OF_LINE, top.context.unit());
             // What should be vectors already is, and only the loop that holds a tile gains by unrolling.
             for repeat in function.find(&["scf.for"]) {
                 let unroll =

@@ -17,7 +17,7 @@ mod reuse;
 mod sampled;
 
 pub(super) use contraction::PREPARE;
-pub(super) use outline::{DISJOINT, PARALLEL};
+pub(super) use outline::{DISJOINT, OUT_OF_LINE, PARALLEL};
 
 use super::backend::Target;
 use super::ir::Ir;

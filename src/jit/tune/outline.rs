@@ -9,6 +9,8 @@ use crate::jit::ir::{Builder, Op, Value};
 
 /// Marks a function none of whose memrefs overlap, where either is written.
 pub(in crate::jit) const DISJOINT: &str = "mlir_memref.disjoint";
+/// Marks a function that LLVM must not inline. Lowering drops `func.func`'s own `no_inline`.
+pub(in crate::jit) const OUT_OF_LINE: &str = "mlir_memref.out_of_line";
 /// Marks a call whose first arguments are a range of iterations, which threads may share, and an
 /// estimate of the work.
 pub(in crate::jit) const PARALLEL: &str = "mlir_memref.parallel";
@@ -90,7 +92,7 @@ impl Kernels {
         let context = function.context();
         self.calls += 1;
         if self.calls > MOST_INLINED {
-            function.set_attr("no_inline", context.unit());
+            function.set_attr(OUT_OF_LINE, context.unit());
         }
         let name = format!("mlir_memref.kernel.{}", self.calls);
         // The text leaves out locations, which checks report, and large constants.

@@ -5,18 +5,32 @@ use std::collections::HashSet;
 use super::frames::{self, Cursor};
 use super::{Functions, runtime};
 use crate::jit::ir::{Builder, Op};
-use crate::jit::tune::{DISJOINT, PARALLEL};
+use crate::jit::tune::{DISJOINT, OUT_OF_LINE, PARALLEL};
 use crate::runtime::table::TableSlot;
 
 /// A parallel call's arguments start with the range of iterations and the estimate of work.
 const FIRST_CAPTURE: usize = 3;
 
+/// Turns the marks on kernels into attributes that LLVM knows.
+pub(super) fn annotate(functions: &Functions) {
+    for &function in functions.values() {
+        let context = function.context();
+        if function.attr(DISJOINT).is_some() {
+            function.set_argument_attrs(
+                |ty| ty == context.pointer(),
+                "llvm.noalias",
+                context.unit(),
+            );
+        }
+        if function.attr(OUT_OF_LINE).is_some() {
+            function.set_attr("no_inline", context.unit());
+        }
+    }
+}
+
 /// Hands each parallel call to the runtime, as a task and a frame with the rest of its arguments.
 pub(super) fn share_loops(module: Op, functions: &Functions) {
     let context = module.context();
-    for kernel in functions.values().filter(|function| function.attr(DISJOINT).is_some()) {
-        kernel.set_argument_attrs(|ty| ty == context.pointer(), "llvm.noalias", context.unit());
-    }
     let mut defined = HashSet::new();
     for call in module.find(&["llvm.call"]).into_iter().filter(|call| call.attr(PARALLEL).is_some())
     {

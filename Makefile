@@ -1,0 +1,53 @@
+# Each target first installs what it needs, and says so.
+
+.PHONY: demo test examples lint bench soak check-install setup
+
+ALL := --all-features
+NO_LLVM := --no-default-features --features sprs
+C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c
+
+demo: setup
+	cargo run --example tosa_add
+
+test: setup examples
+	cargo test $(ALL)
+	cargo test $(NO_LLVM)
+
+# Each example asserts its own result.
+examples: setup
+	set -e; for name in tosa_add stages packed_args sparse_add flat_attention; do \
+		cargo run --quiet $(ALL) --example $$name; \
+	done
+	set -e; folder=$$(mktemp -d); trap 'rm -r "$$folder"' EXIT; \
+	cargo run --quiet $(ALL) --example sddmm -- "$$folder/sddmm.so"; \
+	cargo run --quiet $(NO_LLVM) --example sddmm_deployed -- "$$folder/sddmm.so"
+
+lint:
+	scripts/setup.sh shellcheck
+	cargo fmt --check
+	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs
+	cargo clippy --all-targets $(ALL) -- -D warnings
+	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(ALL)
+	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
+	MLIR_SYS_220_PREFIX=/nowhere cargo check --no-default-features
+	shellcheck scripts/*.sh .ci/run
+	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done
+
+bench: setup
+	cargo bench --bench call --bench kernels
+
+# These modules cover descriptors, ownership, failure and host functions. valgrind takes too long
+# over the many compiles of the rest.
+soak:
+	scripts/setup.sh valgrind
+	cargo test --release --test soak
+	cargo test --test it \
+		--config "target.'cfg(unix)'.runner = 'valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite --suppressions=tests/valgrind.supp'" \
+		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: libraries::format_1 --skip sparse_calls::
+
+check-install: setup
+	scripts/check-install.sh
+
+setup:
+	@scripts/setup.sh

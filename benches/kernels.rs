@@ -1,0 +1,225 @@
+//! The default pipeline beside ndarray, faer and sprs. Each result is checked before it is timed.
+
+mod support;
+
+use mlir_memref::ndarray::{Array, Array2, ArrayD, Axis, Dimension, IxDyn, ShapeBuilder};
+use mlir_memref::{Arg, Compiler, Element, Sparse, Value, args};
+use sprs::{CsMatI, TriMatI};
+use support::{contender, load, race};
+
+const CSR: &str = "tensor<?x?xf64, #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed), posWidth = 32, crdWidth = 32 }>>";
+
+fn random_numbers(mut state: u64) -> impl FnMut() -> u32 {
+    move || {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) as u32
+    }
+}
+
+fn dense<T: From<f32>, D: Dimension>(shape: impl ShapeBuilder<Dim = D>, seed: u64) -> Array<T, D> {
+    let mut next = random_numbers(seed);
+    Array::from_shape_simple_fn(shape, || T::from((next() % 2001) as f32 / 1000.0 - 1.0))
+}
+
+/// Twenty entries in each row.
+fn sparse(size: usize, seed: u64) -> CsMatI<f64, u32> {
+    let (mut triplets, mut next) = (TriMatI::<f64, u32>::new((size, size)), random_numbers(seed));
+    (0..20 * size).for_each(|entry| {
+        triplets.add_triplet(entry / 20, next() as usize % size, f64::from(1 + next() % 9))
+    });
+    triplets.to_csr()
+}
+
+fn borrow(matrix: &CsMatI<f64, u32>) -> Sparse<'_, f64> {
+    Sparse::csr(
+        [matrix.rows(), matrix.cols()],
+        matrix.indptr().into_raw_storage(),
+        matrix.indices(),
+        matrix.data(),
+    )
+    .unwrap()
+}
+
+/// A dense result's elements, or a sparse result's values.
+fn numbers<T: Element + Into<f64>>(value: &Value) -> Vec<f64> {
+    match value.view::<T, IxDyn>() {
+        Ok(view) => view.iter().map(|&number| number.into()).collect(),
+        Err(_) => {
+            value.sparse::<T>().unwrap().values().iter().map(|&number| number.into()).collect()
+        }
+    }
+}
+
+fn compare<'a, T: Element + Into<f64>, R: IntoIterator<Item = T>, const N: usize>(
+    name: &str,
+    source: &str,
+    arguments: impl Fn() -> [Arg<'a>; N],
+    peer_name: &str,
+    peer: impl Fn() -> R,
+) {
+    if std::env::args().skip(1).any(|filter| !filter.starts_with('-') && !name.contains(&filter)) {
+        return;
+    }
+    let [one, two] = [1, 2].map(|threads| load(&Compiler::new().threads(threads), source));
+    let expected: Vec<f64> = peer().into_iter().map(Into::into).collect();
+    let tolerance = 1e-4 * expected.iter().fold(0.0, |largest, number| number.abs().max(largest));
+    for got in [&one, &two].map(|function| numbers::<T>(&function.call(arguments()).unwrap()[0])) {
+        assert!(
+            got.len() == expected.len()
+                && got
+                    .iter()
+                    .zip(&expected)
+                    .all(|(got, expected)| (got - expected).abs() <= tolerance),
+            "{name} is wrong"
+        );
+    }
+    let [ours, threaded, theirs] = race([
+        contender(|| one.call(arguments())),
+        contender(|| two.call(arguments())),
+        contender(&peer),
+    ]);
+    println!(
+        "{name:24} {:8.2} ms   {:5.2}x {peer_name:8}   two threads {:4.2}x one",
+        ours * 1e3,
+        theirs / ours,
+        ours / threaded
+    );
+}
+
+/// `@f` applies a product to its two arguments. The result has rank 1 or 2.
+fn product(operation: &str, element: &str, a: &str, result_rank: usize) -> String {
+    let (b, sizes) = (
+        format!("tensor<{}{element}>", "?x".repeat(result_rank)),
+        ["%rows", "%rows, %columns"][result_rank - 1],
+    );
+    format!(
+        "func.func @f(%a: {a}, %b: {b}) -> {b} {{
+           %first = arith.constant 0 : index
+           %last = arith.constant {} : index
+           %rows = tensor.dim %a, %first : {a}
+           %columns = tensor.dim %b, %last : {b}
+           %zero = arith.constant 0.0 : {element}
+           %zeros = tensor.empty({sizes}) : {b}
+           %start = linalg.fill ins(%zero : {element}) outs(%zeros : {b}) -> {b}
+           %r = linalg.{operation} ins(%a, %b : {a}, {b}) outs(%start : {b}) -> {b}
+           return %r : {b}
+         }}",
+        result_rank - 1
+    )
+}
+
+fn dense_kernels() {
+    let matmul = product("matmul", "f32", "tensor<?x?xf32>", 2);
+    for (m, k, n) in [(768, 768, 768), (1001, 777, 515), (64, 64, 64)] {
+        let (a, b, name) =
+            (dense::<f32, _>((m, k), 1), dense::<f32, _>((k, n), 2), format!("matmul {m}x{k}x{n}"));
+        compare(&name, &matmul, || args![&a, &b], "ndarray", || a.dot(&b));
+        compare(
+            &name,
+            &matmul,
+            || args![&a, &b],
+            "faer",
+            || {
+                let mut c = vec![0.0f32; m * n];
+                let [a, b] = [&a, &b].map(|matrix| {
+                    faer::MatRef::from_row_major_slice(
+                        matrix.as_slice().unwrap(),
+                        matrix.nrows(),
+                        matrix.ncols(),
+                    )
+                });
+                faer::linalg::matmul::matmul(
+                    faer::MatMut::from_row_major_slice_mut(&mut c, m, n),
+                    faer::Accum::Replace,
+                    a,
+                    b,
+                    1.0,
+                    faer::Par::Seq,
+                );
+                c
+            },
+        );
+    }
+    let (a, x) = (dense::<f32, _>((2000, 2000), 1), dense::<f32, _>(2000, 2));
+    compare(
+        "matvec 2000x2000",
+        &product("matvec", "f32", "tensor<?x?xf32>", 1),
+        || args![&a, &x],
+        "ndarray",
+        || a.dot(&x),
+    );
+
+    let x: ArrayD<f32> = dense(&[4_000_000][..], 1);
+    let chain = "!T = tensor<?xf32> func.func @f(%x: !T) -> !T { %e = math.exp %x : !T %t = math.tanh %e : !T %r = arith.mulf %x, %t : !T return %r : !T }";
+    compare("x tanh(exp x), 4M", chain, || args![&x], "ndarray", || x.mapv(|x| x * x.exp().tanh()));
+
+    let [q, k, v]: [Array2<f32>; 3] = [1, 2, 3].map(|seed| dense((1024, 64), seed));
+    compare(
+        "attention 1024x64",
+        include_str!("../examples/kernels/attention.mlir"),
+        || args![&q, &k, &v],
+        "ndarray",
+        || {
+            let mut weights = q.dot(&k.t());
+            for mut row in weights.axis_iter_mut(Axis(0)) {
+                let largest = row.fold(f32::MIN, |largest, &score| largest.max(score));
+                row.mapv_inplace(|score| ((score - largest) / 8.0).exp());
+                row /= row.sum();
+            }
+            weights.dot(&v)
+        },
+    );
+}
+
+fn sparse_kernels() {
+    let (a, b) = (sparse(200_000, 1), sparse(200_000, 2));
+    let (ours_a, ours_b, x, columns) =
+        (borrow(&a), borrow(&b), dense::<f64, _>(200_000, 3), dense::<f64, _>((200_000, 16), 4));
+    compare(
+        "spmv 200k",
+        &product("matvec", "f64", CSR, 1),
+        || args![&ours_a, &x],
+        "sprs",
+        || &a * &x,
+    );
+    compare(
+        "spmm 200k x 16",
+        &product("matmul", "f64", CSR, 2),
+        || args![&ours_a, &columns],
+        "sprs",
+        || &a * &columns,
+    );
+    let add = format!("!Matrix = {CSR}\n{}", include_str!("../examples/kernels/sparse_add.mlir"));
+    compare(
+        "sparse add 200k",
+        &add,
+        || args![&ours_a, &ours_b],
+        "sprs",
+        || (&a + &b).into_raw_storage().2,
+    );
+
+    let (sample, left, right) =
+        (sparse(20_000, 1), dense::<f64, _>((20_000, 128), 2), dense::<f64, _>((128, 20_000), 3));
+    let ours = borrow(&sample);
+    compare(
+        "sddmm 20k x 128",
+        include_str!("../examples/kernels/sddmm.mlir"),
+        || args![&left, &right, &ours],
+        "ndarray",
+        || {
+            let turned = right.t().as_standard_layout().into_owned();
+            sample
+                .iter()
+                .map(|(weight, (row, column))| {
+                    weight * left.row(row as usize).dot(&turned.row(column as usize))
+                })
+                .collect::<Vec<_>>()
+        },
+    );
+}
+
+fn main() {
+    dense_kernels();
+    sparse_kernels();
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Uses the crate as a new user would, outside the checkout: first from the output of `cargo package`,
+# and then from a git URL, which sees only what has been committed.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+readonly checkout scratch prefix=${MLIR_SYS_220_PREFIX:-/usr/lib/llvm-22}
+readonly largest_deployed_bytes=2000000
+# Shared by the crates below, so that their dependencies are built once.
+export CARGO_TARGET_DIR=$checkout/target/install
+
+with_mlir() {
+  MLIR_SYS_220_PREFIX=$prefix TABLEGEN_220_PREFIX=$prefix "$@"
+}
+
+without_mlir() {
+  MLIR_SYS_220_PREFIX=/nowhere TABLEGEN_220_PREFIX=/nowhere "$@"
+}
+
+# new_crate NAME DEPENDENCY: makes the crate, and enters it.
+new_crate() {
+  mkdir -p "$scratch/$1/src" && cd "$scratch/$1"
+  cp "$checkout/Cargo.lock" .
+  cat >Cargo.toml <<MANIFEST
+[package]
+name = "$1"
+edition = "2024"
+
+[profile.release]
+panic = "abort"
+strip = true
+
+[dependencies]
+mlir-memref = { $2 }
+MANIFEST
+}
+
+# check NAME SOURCE INSTALL_ARGUMENT...: SOURCE is the dependency's `path` or `git` key.
+check() {
+  local name=$1 source=$2 kernels=$checkout/scripts/install
+  shift 2
+
+  echo "== $name: the README's example"
+  new_crate "$name-readme" "$source"
+  awk '/^```rust/ && !done { inside = 1; next } inside && /^```/ { inside = 0; done = 1 } inside' \
+    "$checkout/README.md" >src/main.rs
+  with_mlir cargo run --quiet
+
+  echo "== $name: cargo install"
+  with_mlir cargo install --quiet --locked --debug --features cli --root "$scratch/$name" "$@"
+  "$scratch/$name/bin/memref" build "$kernels/pick.mlir" --output "$scratch/$name.so"
+  [[ $("$scratch/$name/bin/memref" run "$scratch/$name.so" '[5, 6]' 1) == 'result0: i32 = 6' ]]
+
+  echo "== $name: no LLVM, with a library from memref build"
+  new_crate "$name-deployed" "$source, default-features = false"
+  cp "$kernels/deployed.rs" src/main.rs
+  PICK_LIBRARY=$scratch/$name.so without_mlir cargo run --quiet --release
+  local bytes
+  bytes=$(stat --format=%s "$CARGO_TARGET_DIR/release/$name-deployed")
+  echo "the stripped program has $bytes bytes"
+  ((bytes < largest_deployed_bytes))
+
+  echo "== $name: no LLVM in the program, with a library from its build script"
+  new_crate "$name-scripted" "$source, default-features = false"
+  printf '\n[build-dependencies]\nmlir-memref = { %s }\n' "$source" >>Cargo.toml
+  cp "$kernels/deployed.rs" src/main.rs
+  cp "$kernels/build.rs" "$kernels/pick.mlir" .
+  with_mlir cargo run --quiet
+  if grep --quiet mlirContextCreate "$CARGO_TARGET_DIR/debug/$name-scripted"; then
+    echo "MLIR was linked into the program" >&2
+    exit 1
+  fi
+}
+
+cd "$checkout"
+cargo package --quiet --allow-dirty --no-verify
+package=$(basename "$(find "$CARGO_TARGET_DIR/package" -maxdepth 1 -name '*.crate' | sort -V | tail -n 1)" .crate)
+tar --extract --touch --directory "$scratch" --file "$CARGO_TARGET_DIR/package/$package.crate"
+
+check packaged "path = \"$scratch/$package\"" --path "$scratch/$package"
+check git "git = \"file://$checkout\"" --git "file://$checkout" mlir-memref
+echo "The crate installs."

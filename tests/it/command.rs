@@ -1,0 +1,358 @@
+//! The `memref` command, as a user runs it.
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::process::Command;
+
+use mlir_memref::signature::Encoding;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with_module(source: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("m.mlir", source);
+        folder
+    }
+
+    /// The module returns its argument of this type, as a dense tensor.
+    fn echoing(ty: &str, dense: &str) -> Self {
+        Self::with_module(&format!(
+            "func.func @f(%t: {ty}) -> {dense} {{ %r = sparse_tensor.convert %t : {ty} to {dense} return %r : {dense} }}"
+        ))
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn run(&self, arguments: &[&str]) -> (Option<i32>, String, String) {
+        let output = Command::new(env!("CARGO_BIN_EXE_memref"))
+            .args(arguments)
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        (
+            output.status.code(),
+            String::from_utf8(output.stdout).unwrap(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    }
+
+    #[track_caller]
+    fn succeeds(&self, arguments: &[&str]) -> String {
+        let (code, output, errors) = self.run(arguments);
+        assert_eq!((code, errors.as_str()), (Some(0), ""));
+        output
+    }
+
+    /// The value that `run` prints, without spaces.
+    #[track_caller]
+    fn prints(&self, input: &str) -> String {
+        self.succeeds(&["run", "m.mlir", input])
+            .split_once("> =")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .collect()
+    }
+
+    #[track_caller]
+    fn fails(&self, arguments: &[&str], expected: i32, words: &[&str]) {
+        let (code, _, errors) = self.run(arguments);
+        assert!(
+            code == Some(expected) && words.iter().all(|word| errors.contains(word)),
+            "{code:?}: {errors}"
+        );
+    }
+}
+
+fn npy(version: u8, ty: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!(
+        "{{'descr': '{ty}', 'fortran_order': {}, 'shape': ({shape}), }}\n",
+        if is_fortran { "True" } else { "False" }
+    );
+    let length = (header.len() as u32).to_le_bytes();
+    [
+        b"\x93NUMPY",
+        &[version, 0][..],
+        &length[..if version == 1 { 2 } else { 4 }],
+        header.as_bytes(),
+        data,
+    ]
+    .concat()
+}
+
+fn npz(format: &str, data_shape: &str, members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let list = |(name, data): &(&str, &[u8])| {
+        (
+            name.to_string(),
+            npy(
+                1,
+                "|i1",
+                false,
+                &if *name == "data" { data_shape.into() } else { format!("{},", data.len()) },
+                data,
+            ),
+        )
+    };
+    for (name, bytes) in members
+        .iter()
+        .chain(&[("shape", &[2u8, 4][..])])
+        .map(list)
+        .chain([("format".into(), npy(1, "|S3", false, "", format.as_bytes()))])
+    {
+        archive
+            .start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default())
+            .unwrap();
+        archive.write_all(&bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+const SCALE: &str = "func.func @scale(%m: memref<?xf32>, %k: f32) -> index {
+  %c0 = arith.constant 0 : index
+  %x = memref.load %m[%c0] : memref<?xf32>
+  %y = arith.mulf %x, %k : f32
+  memref.store %y, %m[%c0] : memref<?xf32>
+  return %c0 : index
+}";
+
+#[test]
+fn run_prints_or_writes_results_and_written_arguments() {
+    let folder = Folder::with_module(SCALE);
+    assert_eq!(
+        folder.succeeds(&["run", "m.mlir", "[2, 3]", "-1.5"]),
+        "result0: index = 0\narg0: memref<?xf32> = [-3, 3]\n"
+    );
+    folder.succeeds(&["build", "m.mlir", "--output", "m.so"]);
+    folder.succeeds(&["run", "m.so", "--output", "out", "--threads", "2", "--", "[2, 3]", "2"]);
+    assert!(
+        fs::read(folder.0.path().join("out/result0.npy")).unwrap().starts_with(
+            b"\x93NUMPY\x01\0v\0{'descr': '<i8', 'fortran_order': False, 'shape': (), }"
+        )
+    );
+    assert!(folder.succeeds(&["run", "m.so", "out/arg0.npy", "2"]).ends_with("[8, 3]\n"));
+}
+
+#[test]
+fn bench_and_inspect_report() {
+    let folder = Folder::with_module(SCALE);
+    let json = folder.succeeds(&["bench", "m.mlir", "--json", "[1]", "1"]);
+    assert_eq!(
+        json.split('"').skip(1).step_by(2).collect::<Vec<_>>(),
+        ["compile_s", "min_s", "median_s", "calls"]
+    );
+    let slots = folder.succeeds(&["inspect", "m.mlir"]);
+    assert!(
+        slots.contains("slot 0 -> MemRef<f32, 1> *: argument 0, row-major, may be written")
+            && slots.contains("C: index _mlir_ciface_scale(MemRef<f32, 1> *, f32)"),
+        "{slots}"
+    );
+    let sparse =
+        Folder::echoing(&format!("tensor<?x?xf32, {}>", Encoding::coo(2)), "tensor<?x?xf32>")
+            .succeeds(&["inspect", "m.mlir"]);
+    assert!(
+        sparse.contains("slot 0 -> Results *")
+            && sparse.contains("slot 2 -> MemRef<index, 1> *: argument 0, interleaved coordinates"),
+        "{sparse}"
+    );
+}
+
+#[test]
+fn each_kind_of_failure_has_its_exit_status() {
+    let folder = Folder::with_module(SCALE);
+    folder.fails(
+        &["run", "m.mlir", "--output", "out", "[]", "1"],
+        1,
+        &["m.mlir:3:8", "index 0", " 3 |   %x = memref.load", "   |        ^"],
+    );
+    assert!(!folder.0.path().join("out").exists());
+    folder.fails(&["run", "m.mlir", "[1]"], 1, &["2 argument"]);
+    folder.fails(&["run", "m.mlir", "[1]", "one"], 1, &["argument 1", "`one`", "f32"]);
+    folder.fails(&["build", "m.mlir", "--output", "./m.mlir"], 1, &["overwrite"]);
+    folder.fails(&["run", "m.mlir", "--threads", "0"], 2, &["--threads"]);
+    Folder::with_module("llvm.func @main() { llvm.intr.trap llvm.return }").fails(
+        &["run", "m.mlir"],
+        3,
+        &["stage `call`"],
+    );
+}
+
+#[test]
+fn no_result_is_written_unless_all_can_be() {
+    let folder = Folder::with_module(SCALE);
+    fs::create_dir_all(folder.0.path().join("out/arg0.npy")).unwrap();
+    folder.fails(&["run", "m.mlir", "--output", "out", "[1]", "1"], 1, &["arg0.npy"]);
+    assert_eq!(fs::read_dir(folder.0.path().join("out")).unwrap().count(), 1);
+}
+
+#[test]
+fn npy_files_are_read_in_every_form_and_bad_ones_are_refused() {
+    let folder = Folder::echoing("tensor<?x?xi16>", "tensor<?x?xi16>");
+    for file in [
+        npy(1, "<i2", false, "2, 2", &[1, 0, 2, 0, 3, 0, 4, 0]),
+        npy(2, ">u2", false, "2, 2", &[0, 1, 0, 2, 0, 3, 0, 4]),
+        npy(3, ">i2", true, "2, 2", &[0, 1, 0, 3, 0, 2, 0, 4]),
+    ] {
+        folder.write("a.npy", file);
+        assert_eq!(folder.prints("a.npy"), "[[1,2],[3,4]]");
+    }
+    for (file, word) in [
+        (npy(1, "<f2", false, "1, 1", &[0, 0]), "got f16"),
+        (npy(1, "<i2", false, "1000000, 1000000", &[0, 0]), "cut off"),
+        (npy(1, "<i2", false, "4294967296, 4294967296", &[]), "overflows"),
+        (npy(1, "|O", false, "1, 1", &[0; 8]), "objects"),
+        (b"\x93NUMPY\x02\0\xff\xff\xff\xff{".to_vec(), "cut off"),
+        (Vec::new(), "not a .npy"),
+    ] {
+        folder.write("a.npy", file);
+        folder.fails(&["run", "m.mlir", "a.npy"], 1, &["a.npy", word]);
+    }
+}
+
+#[test]
+fn scipy_archives_of_each_format_are_read_and_results_read_back() {
+    let ty = format!("tensor<?x?xi8, {}>", Encoding::csc());
+    let folder = Folder::echoing(&ty, "tensor<?x?xi8>");
+    for file in [
+        npz(
+            "csr",
+            "4,",
+            &[("indptr", &[0, 3, 4]), ("indices", &[3, 1, 3, 0]), ("data", &[2, 5, 4, 7])],
+        ),
+        npz(
+            "csc",
+            "3,",
+            &[("indptr", &[0, 1, 2, 2, 3]), ("indices", &[1, 0, 0]), ("data", &[7, 5, 6])],
+        ),
+        npz("coo", "3,", &[("row", &[1, 0, 0]), ("col", &[0, 3, 1]), ("data", &[7, 6, 5])]),
+        npz(
+            "bsr",
+            "2, 2, 2",
+            &[("indptr", &[0, 2]), ("indices", &[1, 0]), ("data", &[0, 6, 0, 0, 0, 5, 7, 0])],
+        ),
+    ] {
+        folder.write("a.npz", file);
+        assert_eq!(folder.prints("a.npz"), "[[0,5,0,6],[7,0,0,0]]");
+    }
+    for encoding in [Encoding::csr(), Encoding::csf(2)] {
+        folder.write(
+            "same.mlir",
+            format!(
+                "!T = tensor<?x?xi8, {encoding}> func.func @f(%t: !T) -> !T {{ return %t : !T }}"
+            ),
+        );
+        folder.succeeds(&["run", "same.mlir", "--output", ".", "a.npz"]);
+        assert_eq!(folder.prints("result0.npz"), "[[0,5,0,6],[7,0,0,0]]");
+    }
+    folder.write(
+        "a.npz",
+        npz("csr", "1,", &[("indptr", &[0, 9, 1]), ("indices", &[0]), ("data", &[1])]),
+    );
+    folder.fails(&["run", "m.mlir", "a.npz"], 1, &["indptr"]);
+    folder.write("a.npz", npz("dia", "1,", &[("data", &[1])]));
+    folder.fails(&["run", "m.mlir", "a.npz"], 1, &["`dia`"]);
+}
+
+#[test]
+fn matrix_market_files_of_each_kind_are_read() {
+    let folder = Folder::echoing(
+        &format!("tensor<?x?xcomplex<f32>, {}>", Encoding::csr()),
+        "tensor<?x?xcomplex<f32>>",
+    );
+    let write = |text: &str| {
+        folder
+            .write("a.mtx", format!("\u{feff}%%MatrixMarket matrix {}", text.replace(';', "\r\n")))
+    };
+    for (text, expected) in [
+        ("coordinate real general;% note;;2 2 2;2 1 1.5D0;2 1 1;", "[[0+0i,0+0i],[2.5+0i,0+0i]]"),
+        ("coordinate pattern symmetric;2 2 2;1 1;2 1", "[[1+0i,1+0i],[1+0i,0+0i]]"),
+        ("coordinate complex hermitian;2 2 1;2 1 3 4", "[[0+0i,3-4i],[3+4i,0+0i]]"),
+        ("array integer general;2 2;1;2;3;4", "[[1+0i,3+0i],[2+0i,4+0i]]"),
+        ("array real symmetric;2 2;1;2;3", "[[1+0i,2+0i],[2+0i,3+0i]]"),
+        ("ARRAY complex skew-symmetric;2 2;1 2", "[[0+0i,-1-2i],[1+2i,0+0i]]"),
+    ] {
+        write(text);
+        assert_eq!(folder.prints("a.mtx"), expected);
+    }
+    for (text, word) in [
+        ("coordinate real general;2 2 99999999999999;1 1 1", "promises"),
+        ("coordinate real general;2 2 1;3 1 1", "line 3"),
+        ("coordinate real general;2 2 1;1 1 1,5", "`1,5`"),
+        ("array real general;4000000000 4000000000;1", "promises"),
+    ] {
+        write(text);
+        folder.fails(&["run", "m.mlir", "a.mtx"], 1, &["a.mtx", word]);
+    }
+}
+
+#[test]
+fn a_program_for_mlir_runner_prints_what_it_prints_there() {
+    let source = r#"
+        func.func private @printMemrefF32(memref<*xf32>)
+        func.func private @printMemrefI64(memref<*xi64>) attributes {llvm.emit_c_interface}
+        memref.global constant @cube : memref<2x2x2xf32> = dense<[[[1.5, 2.0], [3.0e10, -4.0]], [[0.1, 6.0], [7.0, 1.0e-7]]]>
+        memref.global constant @cell : memref<i64> = dense<-3>
+        func.func @main() {
+          %v = arith.constant dense<[1.0, 0.333333333]> : vector<2xf64>
+          %h = arith.constant 2.5 : f16
+          %i = arith.constant -7 : i8
+          vector.print %v : vector<2xf64>
+          vector.print %h : f16
+          vector.print %i : i8
+          vector.print str "text\n"
+          %cube = memref.get_global @cube : memref<2x2x2xf32>
+          %u = memref.cast %cube : memref<2x2x2xf32> to memref<*xf32>
+          call @printMemrefF32(%u) : (memref<*xf32>) -> ()
+          %cell = memref.get_global @cell : memref<i64>
+          %w = memref.cast %cell : memref<i64> to memref<*xi64>
+          call @printMemrefI64(%w) : (memref<*xi64>) -> ()
+          return
+        }"#;
+    let lowered = lower(source, &format!("convert-vector-to-scf,convert-vector-to-llvm,{TO_LLVM}"));
+    let libraries = format!(
+        "--shared-libs={0}/libmlir_runner_utils.so,{0}/libmlir_c_runner_utils.so",
+        env!("MLIR_MEMREF_LIBRARY_DIR")
+    );
+    let without_addresses = |text: &str| {
+        text.split(' ').filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ")
+    };
+    let expected = without_addresses(
+        &String::from_utf8(tool(
+            "mlir-runner",
+            &["--entry-point-result=void", &libraries],
+            &lowered,
+        ))
+        .unwrap(),
+    );
+    for source in [source, &lowered] {
+        assert_eq!(
+            without_addresses(&Folder::with_module(source).succeeds(&["run", "m.mlir"])),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_foreign_library_runs_with_a_signature() {
+    let folder = Folder::with_module("");
+    link(folder.0.path(), "sum.c", "int sum(int *x) { return x[0] + x[1]; }", &[]);
+    let arguments = [
+        "run",
+        "libsum.so",
+        "[4, 5]",
+        "--function",
+        "sum",
+        "--signature",
+        "(tensor<2xi32>) -> i32",
+        "--convention",
+        "bare-pointers",
+    ];
+    assert_eq!(folder.succeeds(&arguments), "result0: i32 = 9\n");
+    folder.fails(&arguments[..3], 1, &["no manifest", "signature"]);
+}

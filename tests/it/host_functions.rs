@@ -1,0 +1,139 @@
+//! Kernels call Rust closures.
+
+use std::error::Error;
+use std::sync::{Arc, OnceLock};
+
+use mlir_memref::num_complex::Complex32;
+use mlir_memref::{Compiler, ErrorKind, Function, In, InOut, LoadOptions, args};
+use ndarray::{Ix1, IxDyn};
+
+use crate::counting::measure;
+use crate::support::*;
+
+const CALLS_HOST: &str = "
+    func.func private @host(i32) -> i32
+    func.func @f(%x: i32) -> i32 {
+      %n = arith.index_cast %x : i32 to index
+      %held = memref.alloc(%n) : memref<?xi32>
+      %y = call @host(%x) : (i32) -> i32
+      affine.store %y, %held[0] : memref<?xi32>
+      return %y : i32
+    }";
+
+fn bound(source: &str, options: &LoadOptions) -> Function {
+    try_load(&Compiler::new(), source, options).unwrap().function("f").unwrap()
+}
+
+#[test]
+fn a_closure_reads_and_writes_views_and_returns_scalars() {
+    let source = "
+        func.func private @host(memref<2xi32, strided<[2]>> {llvm.readonly}, memref<*xi32>, tensor<?xi32>, complex<f32>) -> (i1, complex<f32>) attributes {llvm.emit_c_interface}
+        func.func @f(%m: memref<4xi32>, %out: memref<*xi32>, %t: tensor<?xi32>, %z: complex<f32>) -> (i1, complex<f32>) {
+          %even = memref.subview %m[0] [2] [2] : memref<4xi32> to memref<2xi32, strided<[2]>>
+          %r:2 = call @host(%even, %out, %t, %z) : (memref<2xi32, strided<[2]>>, memref<*xi32>, tensor<?xi32>, complex<f32>) -> (i1, complex<f32>)
+          return %r#0, %r#1 : i1, complex<f32>
+        }";
+    let options = LoadOptions::new()
+        .bind::<(In<i32, Ix1>, InOut<i32, IxDyn>, In<i32, Ix1>, Complex32), (bool, Complex32)>(
+            "host",
+            |(even, mut out, tensor, z)| {
+                out.assign(&(&even + &tensor));
+                Ok((true, z.conj()))
+            },
+        );
+    let mut out = [0; 2];
+    let results = bound(source, &options)
+        .call(args![&[1, 2, 3, 4], &mut out, &[10, 20], Complex32::new(1.0, 2.0)])
+        .unwrap();
+    assert_eq!(
+        (out, results[0].scalar().unwrap(), results[1].scalar().unwrap()),
+        ([11, 23], true, Complex32::new(1.0, -2.0))
+    );
+}
+
+#[test]
+fn an_error_or_a_panic_comes_out_of_the_call() {
+    let options = LoadOptions::new().bind::<i32, i32>("host", |x| match x {
+        1 => Err(std::fmt::Error.into()),
+        2 => panic!("two is too many"),
+        _ => Ok(-x),
+    });
+    let f = bound(CALLS_HOST, &options);
+    assert_eq!(
+        measure(|| assert!(
+            f.call(args![1]).unwrap_err().source().unwrap().is::<std::fmt::Error>()
+        ))
+        .live,
+        0
+    );
+    assert_fails(f.call(args![2]), ErrorKind::Host, &["@f", "@host", "two is too many"]);
+    assert_eq!(scalar::<i32>(f.call(args![3])), -3);
+}
+
+#[test]
+fn the_closures_type_is_checked_at_load() {
+    let load = |source, options| try_load(&Compiler::new(), source, &options);
+    assert_fails(
+        load(CALLS_HOST, LoadOptions::new().bind::<f32, i32>("host", |_| Ok(0))),
+        ErrorKind::Mismatch,
+        &["@host", "i32", "f32"],
+    );
+    assert_fails(
+        load(CALLS_HOST, LoadOptions::new().bind::<i32, ()>("host", |_| Ok(()))),
+        ErrorKind::Mismatch,
+        &["0 results"],
+    );
+    let takes_tensor = "func.func private @host(tensor<1xi32>) func.func @f(%t: tensor<1xi32>) { call @host(%t) : (tensor<1xi32>) -> () return }";
+    assert_fails(
+        load(takes_tensor, LoadOptions::new().bind::<InOut<i32, Ix1>, ()>("host", |_| Ok(()))),
+        ErrorKind::Mismatch,
+        &["must be `In`"],
+    );
+}
+
+#[test]
+fn views_that_would_alias_are_refused() {
+    let source = "func.func private @host(memref<1xi32>, memref<1xi32>) func.func @f(%m: memref<1xi32>) { call @host(%m, %m) : (memref<1xi32>, memref<1xi32>) -> () return }";
+    let options =
+        LoadOptions::new().bind::<(In<i32, Ix1>, InOut<i32, Ix1>), ()>("host", |_| Ok(()));
+    assert_fails(
+        bound(source, &options).call(args![&mut [0]]),
+        ErrorKind::Host,
+        &["overlaps argument 0"],
+    );
+}
+
+#[test]
+fn a_closure_may_call_a_kernel_unless_that_module_takes_turns() {
+    let recursive = |source: &str| {
+        let cell = Arc::new(OnceLock::<Function>::new());
+        let inner = Arc::downgrade(&cell);
+        let factorial = move |x: i32| match x {
+            1 => Ok(1),
+            _ => Ok(x * inner.upgrade().unwrap().get().unwrap().call(args![x - 1])?[0]
+                .scalar::<i32>()?),
+        };
+        cell.get_or_init(|| bound(source, &LoadOptions::new().bind::<i32, i32>("host", factorial)))
+            .call(args![5])
+    };
+    assert_eq!(scalar::<i32>(recursive(CALLS_HOST)), 120);
+    let error = recursive(&format!("memref.global @state : memref<i32> = dense<0> {CALLS_HOST}"))
+        .unwrap_err();
+    assert_eq!(
+        error.source().unwrap().downcast_ref::<mlir_memref::Error>().unwrap().kind(),
+        ErrorKind::Reentered
+    );
+}
+
+#[test]
+fn a_closure_takes_the_place_of_a_system_function() {
+    let source = "func.func private @cbrt(f64) -> f64 func.func @f(%x: f64) -> f64 { %y = call @cbrt(%x) : (f64) -> f64 return %y : f64 }";
+    assert_eq!(scalar::<f64>(function(source).call(args![8.0])), 2.0);
+    assert_eq!(
+        scalar::<f64>(
+            bound(source, &LoadOptions::new().bind::<f64, f64>("cbrt", |x| Ok(-x)))
+                .call(args![8.0])
+        ),
+        -8.0
+    );
+}

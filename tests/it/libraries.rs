@@ -1,0 +1,201 @@
+//! Libraries that we write, and open again.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mlir_memref::half::bf16;
+use mlir_memref::signature::Encoding;
+use mlir_memref::{Compiler, ErrorKind, In, LoadOptions, Module, Result, Sparse, args};
+use ndarray::{Ix1, array};
+
+use crate::support::*;
+
+fn write(folder: &Path, name: &str, compiler: &Compiler, source: &str) -> PathBuf {
+    compiler.compile(source).unwrap().write_library(folder.join(name)).unwrap();
+    folder.join(name)
+}
+
+fn open(path: &Path, options: &LoadOptions) -> Result<Module> {
+    // SAFETY: the tests' libraries keep the contract, or are refused before they run.
+    unsafe { Module::open_with(path, options) }
+}
+
+fn counter(start: i32) -> String {
+    format!(
+        "memref.global @count : memref<i32> = dense<{start}>
+         func.func @f() -> i32 {{
+           %g = memref.get_global @count : memref<i32>
+           %one = arith.constant 1 : i32
+           %old = memref.atomic_rmw addi %one, %g[] : (i32, memref<i32>) -> i32
+           return %old : i32
+         }}"
+    )
+}
+
+#[test]
+fn a_library_does_all_that_the_jit_does_and_needs_no_llvm() {
+    let source = format!(
+        "!T = tensor<?x?xf64, {}> {ADD_MATRICES}
+         func.func private @host(f32) -> f32
+         func.func private @rtclock() -> f64
+         func.func @round(%x: f32) -> (bf16, f64) {{
+           %y = call @host(%x) : (f32) -> f32
+           %z = math.cos %y : f32
+           %r = arith.truncf %z : f32 to bf16
+           %now = call @rtclock() : () -> f64
+           return %r, %now : bf16, f64
+         }}",
+        Encoding::csr()
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(folder.path(), "all.so", &Compiler::new().threads(2), &source);
+    let needed =
+        String::from_utf8(tool("llvm-readelf", &["--needed-libs", path.to_str().unwrap()], ""))
+            .unwrap();
+    assert!(
+        needed.lines().filter(|line| line.contains(".so")).all(|line| [
+            "libm.so",
+            "libc.so",
+            "libgcc_s.so"
+        ]
+        .iter()
+        .any(|name| line.contains(name))),
+        "{needed}"
+    );
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+
+    assert_fails(open(&path, &LoadOptions::new()), ErrorKind::Load, &["`host`"]);
+    let module =
+        open(&path, &LoadOptions::new().bind::<f32, f32>("host", |x| Ok(x - 1.0))).unwrap();
+    let results = module.function("round").unwrap().call(args![1.0f32]).unwrap();
+    assert!(
+        results[0].scalar::<bf16>().unwrap() == bf16::ONE
+            && results[1].scalar::<f64>().unwrap() > 1e9
+    );
+    let [small, large] = [array![[0.0, 1.0]], array![[0.0, 1.0, 2.0]]]
+        .map(|dense| Sparse::from_dense(&Encoding::csr(), &dense).unwrap());
+    assert_fails(
+        module.function("f").unwrap().call(args![&small, &large]),
+        ErrorKind::CheckFailed,
+        &["<source>:", "size 3"],
+    );
+    let sum = module.function("f").unwrap().call(args![&large, &large]).unwrap();
+    drop(module);
+    assert_eq!(sum[0].sparse::<f64>().unwrap().values(), [2.0, 4.0]);
+}
+
+#[test]
+fn each_open_has_its_own_globals_and_the_code_now_in_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let function = |path: &Path| {
+        open(path, &LoadOptions::new()).unwrap().function("f").unwrap().typed::<(), i32>().unwrap()
+    };
+    let path = write(folder.path(), "count.so", &Compiler::new(), &counter(10));
+    let (first, second) = (function(&path), function(&path));
+    let rebuilt = function(&write(folder.path(), "count.so", &Compiler::new(), &counter(20)));
+    assert_eq!(
+        [&first, &first, &second, &rebuilt, &first].map(|f| f.call(()).unwrap()),
+        [10, 11, 10, 20, 12]
+    );
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_baseline_cpu_is_honoured() {
+    let source = "func.func @f(%a: tensor<?xf32>) -> tensor<?xf32> { %r = math.exp %a : tensor<?xf32> return %r : tensor<?xf32> }";
+    let folder = tempfile::tempdir().unwrap();
+    for (cpu, widest) in [("x86-64", "xmm"), ("x86-64-v3", "ymm")] {
+        let path = write(folder.path(), cpu, &Compiler::new().cpu(cpu), source);
+        let code =
+            String::from_utf8(tool("llvm-objdump", &["-d", path.to_str().unwrap()], "")).unwrap();
+        assert_eq!(
+            ["zmm", "ymm", "xmm"].into_iter().find(|register| code.contains(register)),
+            Some(widest)
+        );
+    }
+    assert_eq!(
+        elements::<f32>(
+            open(&folder.path().join("x86-64"), &LoadOptions::new())
+                .unwrap()
+                .function("f")
+                .unwrap()
+                .call(args![&[0.0f32]])
+        ),
+        [1.0]
+    );
+}
+
+const FORMAT_1: &str = include_str!("../fixtures/format_1.c");
+
+#[test]
+fn format_1_still_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = LoadOptions::new().bind::<In<i32, Ix1>, i32>("total", |values| Ok(values.sum()));
+    let module = open(&link(folder.path(), "format_1.c", FORMAT_1, &[]), &options).unwrap();
+    let scale = module.function("scale").unwrap();
+    let results = scale.call(args![&[1, 2, 3]]).unwrap();
+    assert_eq!(
+        (results[0].view::<i32, Ix1>().unwrap(), results[1].scalar().unwrap()),
+        (array![7, 14, 21].view(), 6)
+    );
+    assert_fails(scale.call(args![&[1]]), ErrorKind::CheckFailed, &["old.mlir:3:5: got 1 of 2"]);
+    assert_fails(module.function("odd"), ErrorKind::Signature, &["100% unsupported"]);
+}
+
+#[test]
+fn a_bad_library_is_refused_before_any_of_its_code_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let trapped = format!(
+        "{FORMAT_1} __attribute__((constructor)) static void trap(void) {{ __builtin_trap(); }}"
+    );
+    let edited = |from: &str, to: &str| {
+        open(&link(folder.path(), "bad.c", trapped.replace(from, to), &[]), &LoadOptions::new())
+    };
+    assert_fails(
+        edited("mlir-memref\\t1", "mlir-memref\\t2"),
+        ErrorKind::Load,
+        &["format 2", "upgrade"],
+    );
+    assert_fails(edited("any\\t", "future\\tavx9000"), ErrorKind::Load, &["future", "avx9000"]);
+    assert_fails(edited("-linux", "-plan9"), ErrorKind::Load, &["plan9"]);
+    assert_fails(edited("\".mlir_memref\"", "\".other\""), ErrorKind::Load, &["no manifest"]);
+    assert_fails(edited("table[17]", "table[18]"), ErrorKind::Load, &["damaged"]);
+    assert_fails(edited("\"end\\n\"", "\"\""), ErrorKind::Load, &["manifest"]);
+
+    let (whole, path) = (
+        fs::read(link(folder.path(), "whole.c", &trapped, &[])).unwrap(),
+        folder.path().join("cut.so"),
+    );
+    for length in (0..whole.len()).step_by(211) {
+        fs::write(&path, &whole[..length]).unwrap();
+        assert_fails(
+            open(&path, &LoadOptions::new()),
+            ErrorKind::Load,
+            &["cut.so", if length < 4 { "not a shared library" } else { "cut off" }],
+        );
+    }
+    assert_fails(
+        open(&folder.path().join("absent.so"), &LoadOptions::new()),
+        ErrorKind::Io,
+        &["absent.so"],
+    );
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(folder.path(), "kept.so", &Compiler::new(), &counter(1));
+    let unlinkable = "llvm.mlir.global external @nowhere() : i32 llvm.func @f() -> i32 { %p = llvm.mlir.addressof @nowhere : !llvm.ptr %x = llvm.load %p : !llvm.ptr -> i32 llvm.return %x : i32 }";
+    assert_fails(
+        Compiler::new().compile(unlinkable).unwrap().write_library(&path),
+        ErrorKind::Compile,
+        &["nowhere"],
+    );
+    assert_eq!(
+        scalar::<i32>(
+            open(&path, &LoadOptions::new()).unwrap().function("f").unwrap().call(args![])
+        ),
+        1
+    );
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}

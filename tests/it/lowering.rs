@@ -1,0 +1,171 @@
+//! Modules that upstream's stock pipelines refuse, miscompile or crash on.
+
+use mlir_memref::half::bf16;
+use mlir_memref::{Compiler, Element, ErrorKind, args};
+use ndarray::array;
+
+use crate::support::*;
+
+/// Runs `@f` on one array under both built-in pipelines.
+#[track_caller]
+fn gives<A: Element, B: Element>(source: &str, input: &[A], expected: &[B]) {
+    for compiler in [Compiler::new(), plain()] {
+        assert_eq!(elements::<B>(function_with(&compiler, source).call(args![input])), expected);
+    }
+}
+
+#[test]
+fn tosa_with_constants_shapes_and_control_flow() {
+    let source = r#"func.func @f(%x: tensor<4xf32>) -> tensor<2x2xf32> {
+      %shape = tosa.const_shape {values = dense<2> : tensor<2xindex>} : () -> !tosa.shape<2>
+      %square = tosa.reshape %x, %shape : (tensor<4xf32>, !tosa.shape<2>) -> tensor<2x2xf32>
+      %row = "tosa.const"() <{values = dense_resource<row> : tensor<1x2xf32>}> : () -> tensor<1x2xf32>
+      %sum = tosa.add %square, %row : (tensor<2x2xf32>, tensor<1x2xf32>) -> tensor<2x2xf32>
+      return %sum : tensor<2x2xf32>
+    }
+    {-# dialect_resources: { builtin: { row: "0x040000000000803F00000040" } } #-}"#;
+    gives(source, &[1.0f32, 2.0, 3.0, 4.0], &[2.0f32, 4.0, 4.0, 6.0]);
+}
+
+#[test]
+fn unsigned_tensors_behind_casts() {
+    let source = "func.func @f(%x: tensor<?xui32>) -> tensor<?xui32> {
+      %bits = builtin.unrealized_conversion_cast %x : tensor<?xui32> to tensor<?xi32>
+      %sum = arith.addi %bits, %bits : tensor<?xi32>
+      %r = builtin.unrealized_conversion_cast %sum : tensor<?xi32> to tensor<?xui32>
+      return %r : tensor<?xui32>
+    }";
+    gives(source, &[1u32, 0x7fff_ffff], &[2u32, 0xffff_fffe]);
+}
+
+#[test]
+fn softmax_pack_unpack_and_integer_powers() {
+    let softmax = "func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> { %r = linalg.softmax dimension(0) ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32> return %r : tensor<?xf32> }";
+    gives(softmax, &[3.0f32, f32::NEG_INFINITY, 3.0], &[0.5f32, 0.0, 0.5]);
+    let packing = "func.func @f(%x: tensor<3xi32>) -> tensor<3xi32> {
+      %pad = arith.constant 0 : i32
+      %tiles = tensor.empty() : tensor<2x2xi32>
+      %packed = linalg.pack %x padding_value(%pad : i32) inner_dims_pos = [0] inner_tiles = [2] into %tiles : tensor<3xi32> -> tensor<2x2xi32>
+      %powers = math.ipowi %packed, %packed : tensor<2x2xi32>
+      %r = linalg.unpack %powers inner_dims_pos = [0] inner_tiles = [2] into %x : tensor<2x2xi32> -> tensor<3xi32>
+      return %r : tensor<3xi32>
+    }";
+    gives(packing, &[1, 2, 3], &[1, 4, 27]);
+}
+
+#[test]
+fn vectors_of_booleans_are_stored_as_bytes() {
+    let source = "func.func @f(%x: memref<9xi1>) -> memref<9xi1> {
+      %c0 = arith.constant 0 : index
+      %true = arith.constant dense<true> : vector<9xi1>
+      %r = memref.alloc() : memref<9xi1>
+      %v = vector.load %x[%c0] : memref<9xi1>, vector<9xi1>
+      %not = arith.xori %v, %true : vector<9xi1>
+      vector.transfer_write %not, %r[%c0] : vector<9xi1>, memref<9xi1>
+      return %r : memref<9xi1>
+    }";
+    let flags = [true, false, false, true, true, false, true, false, false];
+    gives(source, &flags, &flags.map(|flag| !flag));
+}
+
+#[test]
+fn a_transfer_in_a_long_loop_does_not_grow_the_stack() {
+    let source = "func.func @f(%x: memref<4xf32>) -> memref<2x2xf32> {
+      %c0 = arith.constant 0 : index
+      %pad = arith.constant 0.0 : f32
+      %square = memref.expand_shape %x [[0, 1]] output_shape [2, 2] : memref<4xf32> into memref<2x2xf32>
+      %r = memref.alloc() : memref<2x2xf32>
+      affine.for %i = 0 to 200000 {
+        %v = vector.transfer_read %square[%c0, %c0], %pad : memref<2x2xf32>, vector<4x8xf32>
+        vector.transfer_write %v, %r[%c0, %c0] : vector<4x8xf32>, memref<2x2xf32>
+      }
+      return %r : memref<2x2xf32>
+    }";
+    let f = function_with(&Compiler::new().opt_level(mlir_memref::OptLevel::O0), source);
+    assert_eq!(elements::<f32>(f.call(args![&[1.0f32, 2.0, 3.0, 4.0]])), [1.0, 2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn rounding_to_bf16_needs_no_help_from_the_system() {
+    let narrow = |from| {
+        format!(
+            "func.func @f(%x: tensor<?x{from}>) -> tensor<?xbf16> {{ %r = arith.truncf %x : tensor<?x{from}> to tensor<?xbf16> return %r : tensor<?xbf16> }}"
+        )
+    };
+    let floats = [1.003_906_3f32, 1.011_718_8, -3.3, 1e-40, f32::MAX, f32::INFINITY];
+    gives(&narrow("f32"), &floats, &floats.map(bf16::from_f32));
+    // Just above a tie, which rounding through f32 would miss.
+    gives(
+        &narrow("f64"),
+        &[1.003_906_25 + 1e-12, 1.003_906_25 - 1e-12],
+        &[bf16::from_bits(0x3f81), bf16::ONE],
+    );
+}
+
+#[test]
+fn a_kernel_may_have_the_name_of_a_c_function() {
+    let module = load(
+        "func.func @erf(%x: f64) -> f64 { %y = math.erf %x : f64 return %y : f64 }
+         func.func @malloc(%n: index) -> memref<?xi8> { %m = memref.alloc(%n) : memref<?xi8> return %m : memref<?xi8> }
+         func.func @f(%x: f64) -> f64 { %y = call @erf(%x) : (f64) -> f64 return %y : f64 }",
+    );
+    for name in ["erf", "f"] {
+        assert!(
+            (scalar::<f64>(module.function(name).unwrap().call(args![1.0]))
+                - 0.842_700_792_949_714_9)
+                .abs()
+                < 1e-15
+        );
+    }
+    assert_eq!(elements::<i8>(module.function("malloc").unwrap().call(args![2usize])), [0, 0]);
+}
+
+#[test]
+fn a_huge_splat_is_not_stored() {
+    let f = function(
+        "func.func @f() -> tensor<100000000000000000xf32> { %r = arith.constant dense<1.0> : tensor<100000000000000000xf32> return %r : tensor<100000000000000000xf32> }",
+    );
+    assert_fails(f.call(args![]), ErrorKind::OutOfMemory, &["cannot allocate"]);
+}
+
+#[test]
+fn a_constructor_runs_and_what_it_allocates_lasts() {
+    let f = function(
+        "llvm.mlir.global internal @cell() : !llvm.ptr { %null = llvm.mlir.zero : !llvm.ptr llvm.return %null : !llvm.ptr }
+         llvm.func @malloc(i64) -> !llvm.ptr
+         llvm.func @start() {
+           %size = llvm.mlir.constant(8 : i64) : i64
+           %memory = llvm.call @malloc(%size) : (i64) -> !llvm.ptr
+           llvm.store %size, %memory : i64, !llvm.ptr
+           %cell = llvm.mlir.addressof @cell : !llvm.ptr
+           llvm.store %memory, %cell : !llvm.ptr, !llvm.ptr
+           llvm.return
+         }
+         llvm.mlir.global_ctors ctors = [@start], priorities = [0 : i32], data = [#llvm.zero]
+         func.func @f() -> i64 {
+           %cell = llvm.mlir.addressof @cell : !llvm.ptr
+           %memory = llvm.load %cell : !llvm.ptr -> !llvm.ptr
+           %old = llvm.load %memory : !llvm.ptr -> i64
+           %new = arith.addi %old, %old : i64
+           llvm.store %new, %memory : i64, !llvm.ptr
+           return %old : i64
+         }",
+    );
+    assert_eq!([(); 3].map(|()| scalar::<i64>(f.call(args![]))), [8, 16, 32]);
+}
+
+#[test]
+fn a_strided_copy_between_unranked_memrefs_uses_our_helper() {
+    let f = function(
+        "func.func @f(%m: memref<2x2xi16>, %out: memref<*xi16>) {
+           %column = memref.subview %m[0, 1] [2, 1] [1, 1] : memref<2x2xi16> to memref<2xi16, strided<[2], offset: 1>>
+           %any = memref.cast %column : memref<2xi16, strided<[2], offset: 1>> to memref<*xi16>
+           memref.copy %any, %out : memref<*xi16> to memref<*xi16>
+           return
+         }",
+    );
+    let (matrix, mut column) = (array![[1i16, 2], [3, 4]], [0i16; 2]);
+    f.call(args![&matrix, &mut column]).unwrap();
+    assert_eq!(column, [2, 4]);
+    assert_fails(f.call(args![&matrix, &mut [0i16]]), ErrorKind::CheckFailed, &["size 1"]);
+}
