@@ -1,4 +1,27 @@
-//! Call MLIR kernels from Rust.
+//! Call MLIR kernels from Rust on [`ndarray`] data: checked, zero-copy, and almost as cheap as a C
+//! call.
+//!
+//! A `Compiler` turns MLIR into code, and loading that, or opening a library, gives a [`Module`].
+//! Its [`Function`]s take any [`args!`] and return [`Value`]s, or are made [`typed`](Function::typed).
+//! [`Sparse`] tensors pass like arrays. [`ForeignLibrary`] calls code that others built, and
+//! [`PackedArgs`] and [`abi`] serve programs that have an engine of their own.
+//!
+//! | feature | what it adds |
+//! |---|---|
+//! | `jit` (default) | `Compiler` and `Compiled`. It links MLIR 22 and LLVM. |
+//! | `sprs` | Conversions between [`Sparse`] and the matrices and vectors of sprs. |
+//! | `cli` | The `memref` command. |
+//!
+#![cfg_attr(
+    not(feature = "jit"),
+    doc = "**This copy of the reference was built without `jit`, as on docs.rs, which has no MLIR.** \
+           The cookbook below shows the compiler in use. For its full reference, run \
+           `cargo doc --open -p mlir-memref` in a project that has MLIR 22, or read \
+           `src/jit/compiler.rs` and `src/jit/compiled.rs`.\n"
+)]
+// The cookbook's examples need the compiler, so they are tested only with it.
+#![cfg_attr(any(feature = "jit", not(doctest)), doc = include_str!("../docs/cookbook.md"))]
+#![doc = include_str!("../docs/contract.md")]
 
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64", target_endian = "little")))]
 compile_error!("mlir-memref supports 64-bit little-endian Linux only");
@@ -22,8 +45,8 @@ pub use sprs;
 pub use {half, ndarray, num_complex};
 
 pub use call::{
-    Arg, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions, Module, Output,
-    PackedArgs, Param, Params, Results, SparseIn, TypedFunction, Value,
+    Arg, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions, Module, Output, PackedArgs, Param, Params,
+    Results, SparseIn, TypedFunction, Value,
 };
 pub use dense::Buffer;
 pub use element::{Element, ElementType};
@@ -32,3 +55,11 @@ pub use error::{BoxError, Error, ErrorKind, Location, Result};
 pub use jit::{Compiled, Compiler, OptLevel, Pipeline};
 pub use library::{Convention, ForeignLibrary};
 pub use sparse::{IndexElement, Indices, Sparse};
+
+/// Runs the manual's Rust as tests.
+#[cfg(all(doctest, feature = "jit"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/pipelines.md")]
+#[doc = include_str!("../docs/sparse.md")]
+#[doc = include_str!("../docs/libraries.md")]
+struct Manual;
