@@ -45,8 +45,8 @@ pub use sprs;
 pub use {half, ndarray, num_complex};
 
 pub use call::{
-    Arg, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions, Module, Output, PackedArgs, Param, Params,
-    Results, SparseIn, TypedFunction, Value,
+    Arg, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions, Module, Output,
+    PackedArgs, Param, Params, Results, SparseIn, TypedFunction, Value,
 };
 pub use dense::Buffer;
 pub use element::{Element, ElementType};

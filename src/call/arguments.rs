@@ -41,6 +41,23 @@ impl Staging {
         argument: &Arg<'_>,
         words: &mut [u64],
     ) -> Result<()> {
+        if let (Type::Array(ty), Source::Array { array, is_mutable }) =
+            (&parameter.ty, &argument.source)
+            && (*is_mutable || !parameter.written)
+            && write_if_plain(ty, array, words)
+        {
+            return Ok(());
+        }
+        self.write_any(parameter, argument, words)
+    }
+
+    #[inline(never)]
+    fn write_any(
+        &mut self,
+        parameter: &Parameter,
+        argument: &Arg<'_>,
+        words: &mut [u64],
+    ) -> Result<()> {
         match (&parameter.ty, &argument.source) {
             (Type::Scalar(element), Source::Scalar(scalar))
                 if element.is_compatible_with(scalar.element) =>
@@ -59,12 +76,6 @@ impl Staging {
                         Mismatch,
                         "the function may write to this {ty}, so it must be borrowed with `&mut`"
                     );
-                }
-                let is_plain =
-                    ty.layout.is_none() && ty.shape.is_some() && ty.element != ElementType::Bool;
-                if is_plain && shape::is_row_major(&array.shape, &array.strides) {
-                    write_row_major(words, array.data, &array.shape);
-                    return Ok(());
                 }
                 self.write_array(ty, parameter.written, array, words)
             }
@@ -199,6 +210,34 @@ impl Staging {
     }
 }
 
+/// The common case in one pass: a row-major array for a parameter with the identity layout.
+#[inline]
+fn write_if_plain(ty: &ArrayType, array: &Strided, words: &mut [u64]) -> bool {
+    let (Some(declared), None) = (&ty.shape, &ty.layout) else { return false };
+    let (shape, strides, rank) = (&array.shape[..], &array.strides[..], declared.len());
+    let has_type = ty.element.is_compatible_with(array.element) && ty.element != ElementType::Bool;
+    if !has_type
+        || shape.len() != rank
+        || strides.len() != rank
+        || words.len() != descriptor_length(rank)
+    {
+        return false;
+    }
+    let mut step = 1usize;
+    for axis in (0..rank).rev() {
+        let size = shape[axis];
+        if declared[axis].is_some_and(|declared| declared != size)
+            || (strides[axis] != step as isize && size != 1)
+        {
+            return false;
+        }
+        (words[3 + axis], words[3 + rank + axis]) = (size as u64, step as u64);
+        step = step.wrapping_mul(size);
+    }
+    words[..3].copy_from_slice(&[0, array.data.expose_provenance() as u64, 0]);
+    true
+}
+
 /// Writes the descriptor of a row-major argument. Its `allocated` pointer is null: that is how a
 /// result is known to alias an argument, and it makes freeing an argument harmless.
 #[inline]
@@ -262,7 +301,6 @@ pub(super) fn check_count(signature: &Signature, count: usize) -> Result<()> {
 }
 
 /// Checks the integers that the signature ties to the sizes of other arguments.
-#[inline]
 pub(super) fn check_tied_sizes(signature: &Signature, arguments: &[Arg<'_>]) -> Result<()> {
     for (index, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate() {
         for &(other, axis) in &parameter.sizes {

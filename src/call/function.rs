@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::arguments::{Staging, check_count, check_tied_sizes};
 use super::results::ResultReader;
 use super::{Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
@@ -12,6 +10,9 @@ use crate::abi::frame::FrameLayout;
 use crate::error::{Error, Result};
 use crate::runtime::{Entry, Instance};
 use crate::signature::Signature;
+
+/// A longer frame is allocated.
+const STACK_WORDS: usize = 48;
 
 /// One function of a [`Module`](crate::Module). Clones are cheap, and keep the module loaded.
 #[derive(Clone)]
@@ -102,9 +103,11 @@ impl Function {
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Result<R> {
         let Export { signature, layout, target, .. } = &*self.export;
-        let mut frame = SmallVec::<[u64; 32]>::from_buf([0; 32]);
-        frame.resize(layout.len(), 0);
-        let frame = frame.as_mut_slice();
+        let (mut on_stack, mut on_heap) = ([0; STACK_WORDS], Vec::new());
+        let frame = on_stack.get_mut(..layout.len()).unwrap_or_else(|| {
+            on_heap.resize(layout.len(), 0);
+            &mut on_heap
+        });
         let mut staging = Staging::new(self.module.allow_copies);
         self.write_arguments(arguments, &mut staging, frame).map_err(|error| self.blame(error))?;
 
@@ -135,6 +138,7 @@ impl Function {
         outcome.map_err(|error| self.blame(error))
     }
 
+    #[inline]
     fn write_arguments(
         &self,
         arguments: &[Arg<'_>],
@@ -143,13 +147,15 @@ impl Function {
     ) -> Result<()> {
         let Export { signature, layout, .. } = &*self.export;
         check_count(signature, arguments.len())?;
+        let mut has_tied_sizes = false;
         for (index, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate()
         {
+            has_tied_sizes |= !parameter.sizes.is_empty();
             staging
                 .write(parameter, argument, &mut frame[layout.argument(index)])
                 .map_err(|error| error.context(format_args!("argument {index}")))?;
         }
-        check_tied_sizes(signature, arguments)
+        if has_tied_sizes { check_tied_sizes(signature, arguments) } else { Ok(()) }
     }
 
     #[cold]

@@ -136,8 +136,7 @@ pub(super) fn read_type(ty: Ty) -> Result<Type> {
     // A layout may be written as an affine map, which only MLIR can turn into strides.
     if let Some((strides, offset)) =
         ty.layout().filter(|_| !ty.has_identity_layout() && !ty.has_memory_space())
-        && let Type::Array(mut array) =
-            format!("memref<{}{}>", shape_text(ty), ty.element()).parse()?
+        && let Type::Array(mut array) = ty.buffer().to_string().parse()?
     {
         let convert = |value: Option<i64>| value.map(|value| value as isize);
         array.layout = Some(Layout {
@@ -147,10 +146,6 @@ pub(super) fn read_type(ty: Ty) -> Result<Type> {
         return Ok(Type::Array(array));
     }
     ty.to_string().parse()
-}
-
-fn shape_text(ty: Ty) -> String {
-    ty.shape().iter().map(|size| size.map_or("?x".into(), |size| format!("{size}x"))).collect()
 }
 
 fn state(module: Op) -> State {
@@ -166,6 +161,7 @@ fn state(module: Op) -> State {
             if holds_memrefs || takes_addresses { State::Memory } else { State::Globals }
         }
         "ml_program.global" if op.attr("is_mutable").is_some() => State::Globals,
+        "tosa.variable" => State::Globals,
         _ => State::None,
     };
     ops.iter().map(state_of).max().unwrap_or_default()

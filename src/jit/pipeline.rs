@@ -6,15 +6,15 @@ use std::collections::HashSet;
 use super::backend::{self, Target};
 use super::interface::Interface;
 use super::ir::{Ir, Op};
-use super::structured::touches_sparse;
 use super::{Compiled, Compiler, Pipeline, checks, entry, limits, lower, source, tune};
 use crate::error::Result;
 
 /// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail.
 const TOSA_TO_LINALG: &str = "
+    tosa-to-mlprogram,
     func.func(tosa-optional-decompositions, canonicalize, tosa-infer-shapes, tosa-make-broadcastable, tosa-to-linalg-named),
     func.func(tosa-to-scf, tosa-make-broadcastable, tosa-to-linalg, tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor),
-    tosa-to-mlprogram, cse";
+    cse";
 
 const SHAPE_TO_ARITH: &str =
     "shape-to-shape-lowering, convert-shape-to-std, convert-shape-constraints";
@@ -23,21 +23,17 @@ const BUFFERIZE: &str = "
     empty-tensor-to-alloc-tensor,
     one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops}";
 
-/// Leaves `sparse-assembler` out: it cannot take dynamic shapes, and the sparsifier's own storage
-/// can be passed with no copy.
-const SPARSIFY: &str = "
-    sparsification-and-bufferization, reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, expand-realloc";
-
 const CLEAN_BUFFERS: &str = "convert-bufferization-to-memref, canonicalize, cse";
 
-/// `convert-vector-to-scf` leaves allocas inside loops, hence the hoisting.
-const VECTORS_TO_LOOPS: &str = "
-    func.func(lower-vector-mask, lower-vector-multi-reduction, convert-vector-to-scf, buffer-loop-hoisting)";
+const VECTORS_TO_LOOPS: &str =
+    "func.func(lower-vector-mask, lower-vector-multi-reduction, convert-vector-to-scf)";
 
+/// Functions are converted before `vector.print`, which would declare its helpers a second time.
 const TO_LLVM: &str = "
     convert-linalg-to-loops, scf-forall-to-for, memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
-    convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33}, convert-scf-to-cf, cse,
-    convert-vector-to-llvm{vector-contract-lowering=outerproduct}, convert-math-to-llvm, convert-math-to-libm,
+    convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33},
+    convert-scf-to-cf, cse, convert-math-to-llvm, convert-math-to-libm,
+    convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct},
     convert-to-llvm, reconcile-unrealized-casts";
 
 /// What our own additions may have left, after a pipeline that did not expect them.
@@ -154,26 +150,26 @@ impl<'a> Stages<'a> {
     fn lower(&mut self, interface: &mut Interface, target: &Target) -> Result<()> {
         let (options, state) = (self.options, interface.state);
         let is_fast = options.pipeline == Pipeline::Fast;
-        let is_sparse = self.ir.module().descendants().into_iter().any(touches_sparse);
+        let is_sparse = lower::sparse::is_used(self.ir.module());
         let uses_shapes = self.uses("shape");
 
         self.run("linalg", |ir| {
             if uses_shapes {
                 ir.run(SHAPE_TO_ARITH)?;
             }
-            ir.run("convert-elementwise-to-linalg")
+            lower::elementwise_to_linalg(ir)
         })?;
         self.prepare(interface)?;
-        self.run("decompose", |ir| lower::decompose(ir))?;
+        self.run("decompose", |ir| {
+            lower::decompose(ir).and_then(|()| lower::sparse::settle_destinations(ir))
+        })?;
         if is_fast {
             self.run("fuse", |ir| tune::fuse(ir, is_sparse, options.exact_arithmetic))?;
         }
         self.run(if is_sparse { "sparsify" } else { "bufferize" }, |ir| {
             lower::unshare_destinations(ir.module());
             if is_sparse {
-                lower::sparse::prepare(ir)?;
-                ir.run(SPARSIFY)?;
-                lower::sparse::guard_widths(ir.module());
+                lower::sparse::sparsify(ir)?;
             } else {
                 ir.run(BUFFERIZE)?;
                 ir.run("expand-realloc")?;
@@ -189,6 +185,8 @@ impl<'a> Stages<'a> {
         self.run("memory", |ir| lower::manage_memory(ir, state))?;
         if is_fast {
             self.run("tile", |ir| tune::buffers(ir, options, target))?;
+        } else {
+            tune::outline_operations(self.ir.module());
         }
         let uses_vectors = self.uses("vector");
         self.run("llvm dialect", |ir| {
@@ -199,6 +197,7 @@ impl<'a> Stages<'a> {
             if uses_vectors {
                 ir.run(VECTORS_TO_LOOPS)?;
             }
+            lower::hoist_allocas(ir.module());
             ir.run(TO_LLVM)
         })
     }

@@ -26,6 +26,14 @@ pub(super) fn touches_sparse(op: Op) -> bool {
     op.operands().iter().chain(&op.results()).any(|value| value.ty().is_sparse())
 }
 
+/// The earliest tensor that is known to have this one's shape.
+pub(super) fn shape_source(mut tensor: Value) -> Value {
+    while let Some(producer) = tensor.defined_by("linalg.generic") {
+        tensor = producer.operand_groups()[1][tensor.position()];
+    }
+    tensor
+}
+
 impl Generic {
     pub fn of(op: Op) -> Option<Self> {
         let maps = op.is("linalg.generic").then(|| op.indexing_maps())??;
@@ -97,6 +105,47 @@ impl Generic {
             .map_or(yielded, |input| input.value);
         (self.overwrites(output) && self.body().is_empty() && !value.is_inside(self.op))
             .then_some(value)
+    }
+
+    /// If the only output is a running sum: the addition, and the term that it adds.
+    pub fn summand(&self) -> Option<(Op, Value)> {
+        let ([output], &[sum]) = (&self.outputs[..], &self.yielded()[..]) else { return None };
+        let add = sum.defined_by("arith.addf").or(sum.defined_by("arith.addi"))?;
+        let position = add.operands().iter().position(|&term| term == output.element)?;
+        (output.element.uses().len() == 1).then(|| (add, add.operand(1 - position)))
+    }
+
+    /// Brings the operation into line with changed operands, whose arguments its body already has.
+    pub fn write_operands(&self) {
+        let (op, context) = (self.op, self.op.context());
+        op.set_operands(&self.operands().map(|operand| operand.value).collect::<Vec<_>>());
+        op.set_attr(
+            "operandSegmentSizes",
+            context.i32s(&[self.inputs.len() as i32, self.outputs.len() as i32]),
+        );
+        op.set_attr(
+            "indexing_maps",
+            context.array(self.operands().map(|operand| operand.map.to_attr(context))),
+        );
+    }
+
+    /// Writes a result into a new tensor, where the operation names one of its inputs for that.
+    pub fn release_destinations(&self, accept: impl Fn(Value) -> bool) {
+        for (number, output) in self.outputs.iter().enumerate() {
+            if accept(output.value)
+                && self.overwrites(output)
+                && self.inputs.iter().any(|input| input.value == output.value)
+            {
+                let (b, source) = (Builder::before(self.op), shape_source(output.value));
+                let sizes = source
+                    .defined_by("tensor.empty")
+                    .map_or_else(|| b.dynamic_dims(source), Op::operands);
+                self.op.set_operand(
+                    self.inputs.len() + number,
+                    b.op("tensor.empty", &sizes).value(source.ty()),
+                );
+            }
+        }
     }
 
     /// Copies the body to `b`, with `mapping` for its arguments, and returns what it yields.

@@ -102,14 +102,23 @@ impl Instance {
     }
 
     /// Lends the state of the call that is running. `action` must not call a kernel.
+    #[inline]
     pub fn with_state<R>(&self, action: impl FnOnce(&mut CallState) -> R) -> R {
-        if let Some(shared) = &self.shared {
-            return action(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
+        match CURRENT.get() {
+            // SAFETY: `enter` keeps the state alive and untouched while it is current, and `action`
+            // cannot come back here.
+            current if !current.is_null() && self.shared.is_none() => {
+                action(unsafe { &mut *current })
+            }
+            _ => self.with_other_state(action),
         }
-        // SAFETY: `enter` keeps the state alive and untouched while it is current, and `action`
-        // cannot come back here.
-        match unsafe { CURRENT.get().as_mut() } {
-            Some(state) => action(state),
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn with_other_state<R>(&self, action: impl FnOnce(&mut CallState) -> R) -> R {
+        match &self.shared {
+            Some(shared) => action(&mut shared.lock().unwrap_or_else(PoisonError::into_inner)),
             // C code has called back on a thread of its own. What it allocates has no owner.
             None => action(&mut std::mem::ManuallyDrop::new(CallState::default())),
         }

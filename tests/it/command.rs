@@ -295,6 +295,7 @@ fn matrix_market_files_of_each_kind_are_read() {
 fn a_program_for_mlir_runner_prints_what_it_prints_there() {
     let source = r#"
         func.func private @printMemrefF32(memref<*xf32>)
+        func.func private @printNewline()
         func.func private @printMemrefI64(memref<*xi64>) attributes {llvm.emit_c_interface}
         memref.global constant @cube : memref<2x2x2xf32> = dense<[[[1.5, 2.0], [3.0e10, -4.0]], [[0.1, 6.0], [7.0, 1.0e-7]]]>
         memref.global constant @cell : memref<i64> = dense<-3>
@@ -304,6 +305,7 @@ fn a_program_for_mlir_runner_prints_what_it_prints_there() {
           %i = arith.constant -7 : i8
           vector.print %v : vector<2xf64>
           vector.print %h : f16
+          call @printNewline() : () -> ()
           vector.print %i : i8
           vector.print str "text\n"
           %cube = memref.get_global @cube : memref<2x2x2xf32>
@@ -314,7 +316,10 @@ fn a_program_for_mlir_runner_prints_what_it_prints_there() {
           call @printMemrefI64(%w) : (memref<*xi64>) -> ()
           return
         }"#;
-    let lowered = lower(source, &format!("convert-vector-to-scf,convert-vector-to-llvm,{TO_LLVM}"));
+    let lowered = lower(
+        source,
+        &format!("convert-vector-to-scf,convert-func-to-llvm,convert-vector-to-llvm,{TO_LLVM}"),
+    );
     let libraries = format!(
         "--shared-libs={0}/libmlir_runner_utils.so,{0}/libmlir_c_runner_utils.so",
         env!("MLIR_MEMREF_LIBRARY_DIR")

@@ -169,3 +169,76 @@ fn a_strided_copy_between_unranked_memrefs_uses_our_helper() {
     assert_eq!(column, [2, 4]);
     assert_fails(f.call(args![&matrix, &mut [0i16]]), ErrorKind::CheckFailed, &["size 1"]);
 }
+
+#[test]
+fn a_global_is_a_value_when_it_is_loaded_and_when_it_is_stored() {
+    let swap = |declare: &str, load: &str, store: &str| {
+        format!(
+            "!T = tensor<2xi32> {declare} func.func @f(%new: !T) -> !T {{ %old = {load} @g : !T {store} %new : !T return %old : !T }}"
+        )
+    };
+    for source in [
+        swap(
+            "ml_program.global private mutable @g(dense<1> : !T) : !T",
+            "ml_program.global_load",
+            "ml_program.global_store @g =",
+        ),
+        swap("tosa.variable @g = dense<1> : !T", "tosa.variable_read", "tosa.variable_write @g,"),
+    ] {
+        let f = function(&source);
+        assert_eq!(
+            [[5, 6], [7, 8]].map(|new| elements::<i32>(f.call(args![&new]))),
+            [[1, 1], [5, 6]]
+        );
+    }
+}
+
+#[test]
+fn an_elementwise_operation_leaves_a_writable_memref_alone() {
+    let source = "func.func @f(%m: memref<2xi32>) -> tensor<2xi32> {
+      %t = bufferization.to_tensor %m restrict writable : memref<2xi32> to tensor<2xi32>
+      %r = arith.addi %t, %t : tensor<2xi32>
+      return %r : tensor<2xi32>
+    }";
+    let mut data = [1, 2];
+    assert_eq!(
+        (elements::<i32>(function(source).call(args![&mut data])), data),
+        (vec![2, 4], [1, 2])
+    );
+}
+
+#[test]
+fn buffers_and_vectors_of_several_rows_inside_a_long_loop() {
+    let source = "func.func @f(%x: memref<4xf32>) -> memref<2x2xf32> {
+      %c0 = arith.constant 0 : index
+      %square = memref.expand_shape %x [[0, 1]] output_shape [2, 2] : memref<4xf32> into memref<2x2xf32>
+      %r = memref.alloc() : memref<2x2xf32>
+      affine.for %i = 0 to 20000 {
+        %heap = memref.alloc() : memref<2x2xf32>
+        %stack = memref.alloca() : memref<64x2xf32>
+        %v = vector.load %square[%c0, %c0] : memref<2x2xf32>, vector<2x2xf32>
+        %row = affine.apply affine_map<(i) -> (i mod 60)>(%i)
+        vector.store %v, %stack[%row, %c0] : memref<64x2xf32>, vector<2x2xf32>
+        %w = vector.load %stack[%row, %c0] : memref<64x2xf32>, vector<2x2xf32>
+        vector.store %w, %heap[%c0, %c0] : memref<2x2xf32>, vector<2x2xf32>
+        memref.copy %heap, %r : memref<2x2xf32> to memref<2x2xf32>
+      }
+      return %r : memref<2x2xf32>
+    }";
+    gives(source, &[1.0f32, 2.0, 3.0, 4.0], &[1.0f32, 2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn an_affine_loop_carries_a_tensor() {
+    let source = "!T = tensor<2xf32> func.func @f(%x: !T) -> !T {
+      %low = arith.constant dense<-9.0> : !T
+      %high = arith.constant dense<9.0> : !T
+      %r = affine.for %i = 0 to 3 iter_args(%t = %x) -> !T {
+        %twice = arith.addf %t, %t : !T
+        %next = math.clampf %twice to [%low, %high] : !T
+        affine.yield %next : !T
+      }
+      return %r : !T
+    }";
+    gives(source, &[1.0f32, -2.0], &[8.0f32, -9.0]);
+}

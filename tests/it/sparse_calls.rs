@@ -310,3 +310,106 @@ fn column_sums_and_totals_stay_serial() {
     assert_eq!(results[0].view::<f64, _>().unwrap(), dense.sum_axis(Axis(0)));
     assert_eq!(results[1].view::<f64, _>().unwrap(), ndarray::arr0(dense.sum()));
 }
+
+/// Runs `body`, which makes the sparse `%r` from the sparse 6 x 6 matrices `%a` and `%b`.
+#[track_caller]
+fn computes(
+    formats: &[Encoding],
+    body: &str,
+    expected: impl Fn(&ArrayD<f64>, &ArrayD<f64>) -> ArrayD<f64>,
+) {
+    let dense = [1, 2].map(|seed| mostly_zero(&[6, 6], seed));
+    for (encoding, compiler) in
+        formats.iter().flat_map(|encoding| [(encoding, Compiler::new()), (encoding, plain())])
+    {
+        let source = format!(
+            "!T = tensor<?x?xf64, {encoding}> #same = affine_map<(i, j) -> (i, j)>
+             func.func @f(%a: !T, %b: !T) -> !T {{ {body} return %r : !T }}"
+        );
+        let [a, b] = dense.each_ref().map(|dense| Sparse::from_dense(encoding, dense).unwrap());
+        let result = function_with(&compiler, &source).call(args![&a, &b]).unwrap()[0]
+            .sparse::<f64>()
+            .unwrap();
+        assert_eq!(result.to_dense().unwrap(), expected(&dense[0], &dense[1]), "{encoding}");
+        assert_eq!([a, b].map(|matrix| matrix.to_dense().unwrap()), dense);
+    }
+}
+
+#[test]
+fn an_output_that_has_entries_keeps_them() {
+    let accumulate = "%r = linalg.generic {indexing_maps = [#same, #same], iterator_types = [\"parallel\", \"parallel\"]} ins(%a : !T) outs(%b : !T) {
+      ^bb0(%x: f64, %y: f64): %sum = arith.addf %x, %y : f64 linalg.yield %sum : f64 } -> !T";
+    computes(&[Encoding::csr(), Encoding::csf(2)], accumulate, |a, b| a + b);
+    computes(
+        &[Encoding::csr()],
+        "%r = linalg.matmul ins(%a, %a : !T, !T) outs(%b : !T) -> !T",
+        |a, b| matrix(a).dot(&matrix(a)) + b,
+    );
+}
+
+#[test]
+fn tensors_whose_levels_are_not_their_axes_can_be_copied() {
+    let formats = [Encoding::csc(), Encoding::bsr([2, 3]), Encoding::csr()];
+    let in_place = "%r = linalg.generic {indexing_maps = [#same], iterator_types = [\"parallel\", \"parallel\"]} outs(%a : !T) {
+      ^bb0(%x: f64): %square = arith.mulf %x, %x : f64 linalg.yield %square : f64 } -> !T";
+    computes(&formats, in_place, |a, _| a * a);
+    computes(&formats, "%r = arith.negf %b : !T", |_, b| -b);
+}
+
+#[test]
+fn sparse_tensors_are_chosen_and_carried_round_loops() {
+    let formats = [Encoding::csr(), Encoding::csc(), Encoding::coo(2)];
+    let choose = "%n = sparse_tensor.number_of_entries %a : !T %c0 = arith.constant 0 : index %none = arith.cmpi eq, %n, %c0 : index %r = arith.select %none, %a, %b : !T";
+    computes(&formats, choose, |_, b| b.clone());
+    computes(
+        &formats,
+        "%r = affine.for %i = 0 to 3 iter_args(%sum = %a) -> !T { %next = arith.addf %sum, %b : !T affine.yield %next : !T }",
+        |a, b| a + b * 3.0,
+    );
+}
+
+#[test]
+fn an_iterative_solver_carries_new_dense_tensors() {
+    let source = format!(
+        "!T = tensor<?x?xf64, {}> !V = tensor<?xf64>
+         func.func @f(%a: !T, %start: !V) -> !V {{
+           %r:2 = affine.for %i = 0 to 3 iter_args(%x = %start, %before = %start) -> (!V, !V) {{
+             %next = linalg.matvec ins(%a, %x : !T, !V) outs(%before : !V) -> !V
+             affine.yield %next, %x : !V, !V
+           }}
+           return %r#0 : !V
+         }}",
+        Encoding::csr()
+    );
+    let (dense, start) = (mostly_zero(&[6, 6], 1), Array1::from_iter(noise::<f64>(&[6], 2)));
+    let (expected, _) = (0..3).fold((start.clone(), start.clone()), |(x, before), _| {
+        (matrix(&dense).dot(&x) + before, x)
+    });
+    assert_eq!(
+        array::<f64>(
+            function(&source)
+                .call(args![&Sparse::from_dense(&Encoding::csr(), &dense).unwrap(), &start])
+        ),
+        expected.into_dyn()
+    );
+}
+
+#[test]
+fn an_unused_sparse_argument_is_passed_and_what_cannot_be_sparsified_is_explained() {
+    let ty = format!("!T = tensor<2xf64, {}>", Encoding::csf(1));
+    let vector = Sparse::vector(2, &[1usize], &[1.0]).unwrap();
+    assert_eq!(
+        scalar::<i32>(
+            function(&format!("{ty} func.func @f(%a: !T, %n: i32) -> i32 {{ return %n : i32 }}"))
+                .call(args![&vector, 3])
+        ),
+        3
+    );
+    let exponential =
+        format!("{ty} func.func @f(%a: !T) -> !T {{ %r = math.exp %a : !T return %r : !T }}");
+    assert_fails(
+        Compiler::new().compile(exponential),
+        ErrorKind::Compile,
+        &["keep zeros zero", "<source>:1:"],
+    );
+}

@@ -58,12 +58,6 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
     if moved.ty() == shaped.ty().element() {
         return element(checker, op, position);
     }
-    // Which lanes a mask lets through is left to the kernel's contract.
-    let is_masked = op.operand_groups().last().is_some_and(|mask| !mask.is_empty())
-        || op.parent().is_some_and(|parent| parent.is("vector.mask"));
-    if is_masked {
-        return;
-    }
     let (lengths, rank) = (moved.ty().shape(), shaped.ty().rank());
     let axes: Vec<_> = match op.attr("permutation_map") {
         Some(map) => map.map().results.iter().map(Expr::as_input).collect(),
@@ -72,6 +66,21 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
             .collect(),
     };
     let promised = op.integers("in_bounds");
+    let masking = op.parent().filter(|parent| parent.is("vector.mask"));
+    if let Some(mask) = masking
+        .map(|parent| parent.operand(0))
+        .or(op.operand_groups().pop().and_then(|mut mask| mask.pop()))
+    {
+        return masked_span(
+            checker,
+            masking.unwrap_or(op),
+            mask,
+            shaped,
+            &indices(op, position),
+            &axes,
+            &promised,
+        );
+    }
     for (axis, index) in indices(op, position).into_iter().enumerate() {
         let size = checker.size(shaped, axis);
         let lane_axis = axes.iter().position(|&own| own == Some(axis));
@@ -84,6 +93,57 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
         if let Some(length) = lane_axis.and_then(|lane_axis| lengths[lane_axis]) {
             in_bounds(checker, op, axis, b.add(index, b.index(length - 1)), size);
         }
+    }
+}
+
+/// A transfer with a mask, which has one axis for each of the array's that the vector runs along.
+fn masked_span(
+    checker: &mut Checker,
+    place: Op,
+    mask: Value,
+    shaped: Value,
+    starts: &[Value],
+    axes: &[Option<usize>],
+    promised: &[i64],
+) {
+    let (b, shape) = (Builder::before(place), mask.ty().shape());
+    let (bit, mut mask_axis) = (b.context.integer(1), 0);
+    for (axis, &start) in starts.iter().enumerate() {
+        let lane_axis = axes.iter().position(|&own| own == Some(axis));
+        let kept = lane_axis.map(|_| mask_axis);
+        mask_axis += usize::from(kept.is_some());
+        let others: Vec<_> = (0..shape.len())
+            .filter(|&other| Some(other) != kept)
+            .map(|other| other as i64)
+            .collect();
+        let ty = kept.and_then(|kept| shape[kept]).map_or(bit, |length| bit.vector_of(length));
+        let any = || {
+            b.op("vector.multi_reduction", &[mask, b.integer(0, ty)])
+                .attr("kind", b.context.attr("#vector.kind<or>"))
+                .attr("reduction_dims", b.context.i64s(&others))
+        };
+        let active = if others.is_empty() { mask } else { any().value(ty) };
+
+        let (size, lanes) =
+            (checker.size(shaped, axis), active.ty().with_element(b.context.index()));
+        let indices = if lanes.is_vector() {
+            b.add(b.broadcast(start, lanes), b.op("vector.step", &[]).value(lanes))
+        } else {
+            start
+        };
+        let is_padded = lane_axis.is_some_and(|lane_axis| promised.get(lane_axis) == Some(&0));
+        let is_inside = b.compare(
+            indices,
+            Predicate::Ult,
+            b.broadcast(if is_padded { b.index(i64::MAX) } else { size }, lanes),
+        );
+        let holds = b.all(b.select(active, is_inside, b.integer(-1, active.ty())));
+        checker.require(
+            place,
+            holds,
+            &format!("an active lane is out of bounds for axis {axis}, which has size {{a}}"),
+            &[size],
+        );
     }
 }
 

@@ -341,6 +341,35 @@ impl Builder {
             .value(ty)
     }
 
+    pub fn copy_tensor(self, tensor: Value) -> Value {
+        self.grouped_op("bufferization.alloc_tensor", &[&[], &[tensor], &[]]).value(tensor.ty())
+    }
+
+    /// The buffer of a dense tensor.
+    pub fn read_only_buffer(self, tensor: Value) -> Value {
+        self.op("bufferization.to_buffer", &[tensor])
+            .attr("read_only", self.context.unit())
+            .value(tensor.ty().buffer())
+    }
+
+    /// A private, mutable global, which starts as zeros unless it has a value.
+    pub fn global(self, name: &str, ty: Ty, value: Option<Attr>) -> Op {
+        self.op("memref.global", &[])
+            .attr("sym_name", self.context.string(name))
+            .attr("sym_visibility", self.context.string("private"))
+            .attr("type", ty.to_attr())
+            .attr("initial_value", value.unwrap_or(self.context.unit()))
+            .attr("alignment", self.context.integer(64).integer_attr(64))
+            .build()
+    }
+
+    pub fn get_global(self, global: Op) -> Value {
+        let ty = global.attr("type").and_then(Attr::as_ty).expect("a global has a type");
+        self.op("memref.get_global", &[])
+            .attr("name", self.context.symbol(&global.symbol()))
+            .value(ty)
+    }
+
     pub fn deallocate(self, memref: Value) {
         self.op("memref.dealloc", &[memref]).build();
     }

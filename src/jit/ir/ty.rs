@@ -192,6 +192,16 @@ impl Ty {
         }
     }
 
+    /// The row-major memref with this shape and these elements.
+    pub fn buffer(self) -> Self {
+        let shape: String = self
+            .shape()
+            .iter()
+            .map(|size| size.map_or("?x".into(), |size| format!("{size}x")))
+            .collect();
+        self.context().ty(&format!("memref<{shape}{}>", self.element()))
+    }
+
     pub fn vector_of(self, length: i64) -> Self {
         Self(mlir!(mlirVectorTypeGet(1, &length, self.0)))
     }

@@ -1,6 +1,7 @@
 //! The rewrites that every built-in pipeline needs, between upstream's passes.
 #![forbid(unsafe_code)]
 
+mod globals;
 mod initialize;
 mod release;
 mod repair;
@@ -8,8 +9,10 @@ pub(super) mod sparse;
 mod tensors;
 
 pub(super) use initialize::{OVERWRITTEN, first_user};
-pub(super) use repair::repair;
-pub(super) use tensors::{decompose, protect_arguments, unshare_destinations};
+pub(super) use repair::{hoist_allocas, repair};
+pub(super) use tensors::{
+    decompose, elementwise_to_linalg, protect_arguments, unshare_destinations,
+};
 
 use super::checks;
 use super::ir::{Builder, Ir, Op};

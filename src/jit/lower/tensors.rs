@@ -1,10 +1,11 @@
 //! Makes what front ends write fit for bufferization.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
 use crate::jit::interface::is_public;
 use crate::jit::ir::{Builder, Ir, Op, Ty};
+use crate::jit::structured::Generic;
 
 /// A splat constant with more elements than this is filled in at run time, not stored.
 const LARGEST_STORED_SPLAT: i64 = 1024;
@@ -32,10 +33,29 @@ pub(in crate::jit) fn protect_arguments(module: Op) {
     }
 }
 
+/// Upstream makes an operand the destination, which would write into a `writable` memref.
+pub(in crate::jit) fn elementwise_to_linalg(ir: &Ir) -> Result<()> {
+    super::sparse::select_by_branching(ir.module());
+    let written_by_hand: HashSet<_> = ir.module().find(&["linalg.generic"]).into_iter().collect();
+    ir.run("convert-elementwise-to-linalg")?;
+    if !ir.module().find(&["bufferization.to_tensor"]).is_empty() {
+        let converted = ir
+            .module()
+            .find(&["linalg.generic"])
+            .into_iter()
+            .filter(|op| !written_by_hand.contains(op));
+        converted
+            .filter_map(Generic::of)
+            .for_each(|generic| generic.release_destinations(|_| true));
+    }
+    Ok(())
+}
+
 /// Leaves only `linalg.generic`, on tensors that bufferize well.
 pub(in crate::jit) fn decompose(ir: &Ir) -> Result<()> {
     let module = ir.module();
     erase_schedules(module);
+    super::globals::lower(module);
     if !module.find(&["linalg.softmax", "linalg.pack", "linalg.unpack"]).is_empty() {
         ir.apply_schedule(include_bytes!("decompose.mlir"))?;
     }
@@ -46,7 +66,7 @@ pub(in crate::jit) fn decompose(ir: &Ir) -> Result<()> {
             _ => {}
         }
     }
-    ir.run("linalg-generalize-named-ops")
+    ir.run("linalg-generalize-named-ops, lower-affine")
 }
 
 /// Schedules that were left in the module are not code.
@@ -112,7 +132,7 @@ fn fill_large_splat(constant: Op) {
 /// copy of its own. Sharing costs copies, and makes bufferization's analysis quadratic.
 pub(in crate::jit) fn unshare_destinations(module: Op) {
     let is_fill = |op: Op| {
-        crate::jit::structured::Generic::of(op).is_some_and(|fill| {
+        Generic::of(op).is_some_and(|fill| {
             fill.fill_value().is_some()
                 && fill.outputs[0].value.defined_by("tensor.empty").is_some()
         })

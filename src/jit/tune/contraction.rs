@@ -30,13 +30,7 @@ type Factor<'a> = (&'a Operand, Option<String>);
 
 /// The two factors, if the body is `output += a * b`.
 fn factors(generic: &Generic) -> Option<[Factor<'_>; 2]> {
-    let ([output], [_, _], &[sum]) =
-        (&generic.outputs[..], &generic.inputs[..], &generic.yielded()[..])
-    else {
-        return None;
-    };
-    let add = sum.defined_by("arith.addf").or(sum.defined_by("arith.addi"))?;
-    let product = add.operand(1 - add.operands().iter().position(|&term| term == output.element)?);
+    let (_, product) = generic.summand().filter(|_| generic.inputs.len() == 2)?;
     let multiply = product.defined_by("arith.mulf").or(product.defined_by("arith.muli"))?;
     let factor = |value: Value| {
         let cast = value
@@ -216,7 +210,7 @@ impl<'a> Contractions<'a> {
                 rows: tables(&groups.rows, &[&a_strides, &c_strides]),
                 columns: tables(&groups.columns, &[&b_strides, &c_strides]),
                 depth: tables(&groups.depth, &[&a_strides, &b_strides]),
-                packed: packed.map(|global| site.pointer_to(read_global(site, global))),
+                packed: packed.map(|global| site.pointer_to(site.get_global(global))),
                 initial,
             };
             gemm.multiply(site, product);
@@ -281,17 +275,7 @@ impl<'a> Contractions<'a> {
             gemm.packed_length(count(&weights.columns), count(&weights.depth)),
             weights.types.c
         ));
-        let global = top
-            .op("memref.global", &[])
-            .attr(
-                "sym_name",
-                top.context.string(&format!("mlir_memref.packed.{}", self.packed.len())),
-            )
-            .attr("sym_visibility", top.context.string("private"))
-            .attr("type", ty.to_attr())
-            .attr("initial_value", top.context.unit())
-            .attr("alignment", top.context.integer(64).integer_attr(64))
-            .build();
+        let global = top.global(&format!("mlir_memref.packed.{}", self.packed.len()), ty, None);
         self.global_bytes += global_bytes(global);
 
         let b = Builder::before(
@@ -306,13 +290,13 @@ impl<'a> Contractions<'a> {
             Tables::build(b, gemm, &sizes, &[strides])
         };
         let source = b.offset(
-            b.pointer_to(read_global(b, self.constants[&weights.global])),
+            b.pointer_to(b.get_global(self.constants[&weights.global])),
             b.index(weights.offset),
             weights.types.b.0,
         );
         gemm.pack_whole(
             b,
-            b.pointer_to(read_global(b, global)),
+            b.pointer_to(b.get_global(global)),
             source,
             tables(&weights.columns),
             tables(&weights.depth),
@@ -320,11 +304,6 @@ impl<'a> Contractions<'a> {
         self.packed.insert(weights, global);
         global
     }
-}
-
-fn read_global(b: Builder, global: Op) -> Value {
-    let ty = global.attr("type").and_then(|ty| ty.as_ty()).expect("a global has a type");
-    b.op("memref.get_global", &[]).attr("name", b.context.symbol(&global.symbol())).value(ty)
 }
 
 /// The address of an operand's element when every loop is at zero, and its stride along each loop.

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::contraction::is_multiply_add;
 use crate::jit::checks::CHECK;
 use crate::jit::ir::{Builder, Expr, Map, Op, Value};
-use crate::jit::structured::{Generic, Operand, touches_sparse};
+use crate::jit::structured::{Generic, Operand, shape_source, touches_sparse};
 
 /// Larger bodies spill registers, and LLVM's time on them grows faster than their length.
 const MOST_BODY_OPS: usize = 96;
@@ -19,11 +19,11 @@ pub(super) fn fuse(module: Op) {
     for dim in module.find(&["tensor.dim"]) {
         dim.set_operand(0, shape_source(dim.operand(0)));
     }
-    module
-        .find(&["linalg.generic"])
-        .into_iter()
-        .filter_map(dense_generic)
-        .for_each(|generic| release_destination(&generic));
+    // Nor should being a destination keep a result from being fused.
+    for generic in module.find(&["linalg.generic"]).into_iter().filter_map(dense_generic) {
+        generic
+            .release_destinations(|destination| destination.defined_by("linalg.generic").is_some());
+    }
     let mut erased = HashSet::new();
     // Consumers first, so that each producer's body is copied only once.
     for op in module.find(&["linalg.generic"]).into_iter().rev() {
@@ -37,34 +37,6 @@ pub(super) fn fuse(module: Op) {
         }
         consumer = drop_dead_results(consumer);
         while (0..consumer.inputs.len()).any(|input| absorb(&mut consumer, input, &mut erased)) {}
-    }
-}
-
-/// The earliest tensor that is known to have this one's shape.
-fn shape_source(mut tensor: Value) -> Value {
-    while let Some(producer) = tensor.definition().and_then(Generic::of) {
-        tensor = producer.outputs[tensor.position()].value;
-    }
-    tensor
-}
-
-/// An operation that names an input as its destination too would keep that input from being fused.
-fn release_destination(generic: &Generic) {
-    for (number, output) in generic.outputs.iter().enumerate() {
-        let source = shape_source(output.value);
-        if source != output.value
-            && generic.overwrites(output)
-            && generic.inputs.iter().any(|input| input.value == output.value)
-        {
-            let b = Builder::before(generic.op);
-            let sizes = source
-                .defined_by("tensor.empty")
-                .map_or_else(|| b.dynamic_dims(source), Op::operands);
-            generic.op.set_operand(
-                generic.inputs.len() + number,
-                b.op("tensor.empty", &sizes).value(source.ty()),
-            );
-        }
     }
 }
 
@@ -308,17 +280,8 @@ fn is_cheaper_to_repeat(producer: &Generic) -> bool {
 }
 
 fn remove_input(consumer: &mut Generic, input: usize, replacement: Value) -> bool {
-    let (op, context) = (consumer.op, consumer.op.context());
     consumer.inputs.remove(input).element.replace_uses(replacement);
-    op.body().erase_argument(input);
-    op.set_operands(&consumer.operands().map(|operand| operand.value).collect::<Vec<_>>());
-    op.set_attr(
-        "operandSegmentSizes",
-        context.i32s(&[consumer.inputs.len() as i32, consumer.outputs.len() as i32]),
-    );
-    op.set_attr(
-        "indexing_maps",
-        context.array(consumer.operands().map(|operand| operand.map.to_attr(context))),
-    );
+    consumer.op.body().erase_argument(input);
+    consumer.write_operands();
     true
 }

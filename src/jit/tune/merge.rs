@@ -3,7 +3,10 @@
 
 use super::csr::{Csr, is_empty, level_loops};
 use crate::jit::ir::{Builder, Op, Predicate, Value};
-use crate::jit::lower::{OVERWRITTEN, sparse::require_fit};
+use crate::jit::lower::{
+    OVERWRITTEN,
+    sparse::{assemble, buffer_types, require_fit},
+};
 use crate::jit::structured::Generic;
 
 /// Replaces the operation if it is such a sum.
@@ -16,7 +19,7 @@ pub(super) fn rewrite(generic: &Generic) {
     let allocate = |ty, length| {
         b.located(b.location.marked(OVERWRITTEN)).allocate("memref.alloc", ty, &[length])
     };
-    let [positions, coordinates, values] = Csr::buffer_types(ty);
+    let [positions, coordinates, values] = buffer_types(ty)[..] else { return };
     let sum = Csr {
         positions: allocate(positions, b.add(rows, b.index(1))),
         coordinates: allocate(coordinates, room),
@@ -37,7 +40,14 @@ pub(super) fn rewrite(generic: &Generic) {
     if let Some(bits) = positions.element().integer_bits().filter(|&bits| bits < 64) {
         require_fit(b, entries, bits);
     }
-    generic.op.replace_with(&[sum.assemble(b, entries, ty)]);
+    let lengths = [b.add(rows, b.index(1)), entries, entries];
+    generic.op.replace_with(&[assemble(
+        b,
+        ty,
+        &[sum.positions, sum.coordinates, sum.values],
+        &lengths,
+        &sum.sizes,
+    )]);
 }
 
 fn recognise(generic: &Generic) -> Option<(Op, [Value; 2])> {
@@ -53,8 +63,7 @@ fn recognise(generic: &Generic) -> Option<(Op, [Value; 2])> {
     let term = |position: usize| {
         let input =
             generic.inputs.iter().find(|input| input.element == operation.operand(position))?;
-        let fits =
-            || Csr::buffer_types(input.value.ty())[1] == Csr::buffer_types(output.value.ty())[1];
+        let fits = || buffer_types(input.value.ty())[1] == buffer_types(output.value.ty())[1];
         (level_loops(input)? == loops && fits()).then_some(input.value)
     };
     is_sum.then(|| Some((operation, [term(0)?, term(1)?])))?

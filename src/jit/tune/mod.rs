@@ -20,7 +20,7 @@ pub(super) use contraction::PREPARE;
 pub(super) use outline::{DISJOINT, OUT_OF_LINE, PARALLEL};
 
 use super::backend::Target;
-use super::ir::Ir;
+use super::ir::{Ir, Op};
 use super::structured::Generic;
 use super::{Compiler, checks};
 use crate::error::Result;
@@ -49,6 +49,16 @@ pub(super) fn fuse(ir: &Ir, is_sparse: bool, is_exact: bool) -> Result<()> {
     }
     fusion::fuse(module);
     ir.verify()
+}
+
+/// All that the plain pipeline takes from here. LLVM needs quadratic time for one long function.
+pub(super) fn outline_operations(module: Op) {
+    let mut kernels = outline::Kernels::new(module, 1);
+    for op in
+        module.find(&["linalg.generic"]).into_iter().rev().filter(|op| op.results().is_empty())
+    {
+        kernels.outline(op, outline::Freedom::None);
+    }
 }
 
 /// The rewrites on buffers, after which no linalg operation is left.

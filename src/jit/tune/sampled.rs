@@ -8,6 +8,7 @@ use super::csr::{Csr, is_empty, level_loops};
 use super::math;
 use super::outline::PARALLEL;
 use crate::jit::ir::{Builder, Expr, Map, Op, Predicate, Value};
+use crate::jit::lower::sparse::{is_one_case, vanishes};
 use crate::jit::structured::{Generic, Operand};
 
 const CACHE_LINE: i64 = 64;
@@ -22,8 +23,8 @@ pub(super) fn rewrite(generic: &Generic, is_exact: bool) -> bool {
     if !is_exact {
         math::reassociate(generic.outputs[0].element, generic.yielded()[0]);
     }
-    let (b, ty) = (Builder::before(generic.op), sample.value.ty());
-    let copy = b.grouped_op("bufferization.alloc_tensor", &[&[], &[sample.value], &[]]).value(ty);
+    let b = Builder::before(generic.op);
+    let copy = b.copy_tensor(sample.value);
     let sampler =
         Sampler { generic, sample, loops, matrix: Csr::read(b, copy), sizes: generic.sizes(b) };
 
@@ -74,9 +75,7 @@ fn recognise(generic: &Generic) -> Option<(&Operand, [usize; 2])> {
         generic.inputs.iter().partition(|input| input.value.ty().is_sparse());
     let ([sample], loops) = (&sparse[..], level_loops(output)?) else { return None };
     if generic.loops().len() > 2 {
-        let add = term.defined_by("arith.addf").or(term.defined_by("arith.addi"))?;
-        term =
-            add.operand(1 - add.operands().iter().position(|&operand| operand == output.element)?);
+        term = generic.summand()?.1;
     }
     let is_plain = |op: Op| {
         op.dialect() != "sparse_tensor"
@@ -90,32 +89,6 @@ fn recognise(generic: &Generic) -> Option<(&Operand, [usize; 2])> {
         && generic.body().into_iter().all(is_plain)
         && (term.ty().is_signless() || term.ty().float_bits().is_some());
     (fits && vanishes(term, sample.element)).then_some((*sample, loops))
-}
-
-/// Whether this is a `unary` or a `binary` that only has a case for when all operands are present.
-fn is_one_case(op: Op) -> bool {
-    matches!(op.name(), "sparse_tensor.unary" | "sparse_tensor.binary")
-        && op
-            .regions()
-            .iter()
-            .enumerate()
-            .all(|(case, region)| region.blocks().is_empty() == (case > 0))
-        && op.attr("left_identity").or(op.attr("right_identity")).is_none()
-}
-
-/// Whether `value` is absent wherever `entry` is.
-fn vanishes(value: Value, entry: Value) -> bool {
-    let passes_on = |op: &Op| {
-        matches!(op.name(), "arith.mulf" | "arith.muli" | "arith.negf") || is_one_case(*op)
-    };
-    let (mut pending, mut seen) = (vec![value], std::collections::HashSet::new());
-    while let Some(value) = pending.pop() {
-        if seen.insert(value) {
-            pending
-                .extend(value.definition().filter(passes_on).map(Op::operands).unwrap_or_default());
-        }
-    }
-    seen.contains(&entry)
 }
 
 fn inline_present_case(op: Op) {
@@ -168,14 +141,13 @@ struct Sampler<'a> {
 
 impl Sampler<'_> {
     fn fill(&self, b: Builder, dense: &[Operand]) {
-        let as_buffer = |input: &Operand| {
-            let ty = input.value.ty();
-            let buffer = || {
-                b.op("bufferization.to_buffer", &[input.value])
-                    .attr("read_only", b.context.unit())
-                    .value(b.context.ty(&ty.to_string().replacen("tensor", "memref", 1)))
-            };
-            Operand { value: if ty.is_tensor() { buffer() } else { input.value }, ..input.clone() }
+        let as_buffer = |input: &Operand| Operand {
+            value: if input.value.ty().is_tensor() {
+                b.read_only_buffer(input.value)
+            } else {
+                input.value
+            },
+            ..input.clone()
         };
         let dense: Vec<_> = dense.iter().map(as_buffer).collect();
         let reductions: Vec<_> =

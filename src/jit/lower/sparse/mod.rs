@@ -1,0 +1,77 @@
+//! Runs the sparsifier, and steers round its hazards.
+
+mod destinations;
+mod loops;
+mod storage;
+mod widths;
+
+pub(in crate::jit) use destinations::{is_one_case, settle_destinations, vanishes};
+pub(in crate::jit) use storage::{assemble, buffer_types, buffers, sparse_type};
+pub(in crate::jit) use widths::require_fit;
+
+use crate::error::Result;
+use crate::jit::ir::{Block, Builder, Ir, Op};
+
+/// Leaves `sparse-assembler` out: it cannot take dynamic shapes, and the sparsifier's own storage
+/// can be passed with no copy.
+const SPARSIFY: &str = "sparsification-and-bufferization, reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, expand-realloc";
+
+const ADVICE: &str = "MLIR's sparsifier cannot lower this module (it needs operations that keep zeros zero, on operands \
+    whose levels run in one order: use `sparse_tensor.unary`, `binary` or `reduce`, or `convert` an operand first)";
+
+pub(in crate::jit) fn is_used(module: Op) -> bool {
+    let mut values = module.descendants().into_iter().flat_map(|op| {
+        op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments))
+    });
+    values.any(|value| value.ty().is_sparse())
+}
+
+pub(in crate::jit) fn sparsify(ir: &mut Ir) -> Result<()> {
+    ir.run("expand-realloc")?;
+    for op in ir.module().descendants() {
+        match op.name() {
+            "sparse_tensor.convert" | "sparse_tensor.reorder_coo" => copy_before_sorting(op),
+            "arith.index_cast" => widths::widen_cast(op),
+            // The call's record frees these, and this one may be an argument's storage.
+            "bufferization.dealloc_tensor"
+                if op.operand(0).ty().is_sparse() && op.operand(0).definition().is_none() =>
+            {
+                op.erase()
+            }
+            _ => {}
+        }
+    }
+    ir.module().find(&["bufferization.alloc_tensor"]).into_iter().for_each(storage::copy_by_levels);
+    if !(loops::carry_tensors(ir.module()) && ir.try_run(SPARSIFY)) {
+        loops::yield_in_place(ir.module());
+        ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))?;
+    }
+    widths::guard(ir.module());
+    Ok(())
+}
+
+/// Converting from an unordered coordinate list sorts its buffers in place.
+fn copy_before_sorting(op: Op) {
+    if op
+        .operand(0)
+        .ty()
+        .sparse_encoding()
+        .is_some_and(|encoding| encoding.to_string().contains("nonordered"))
+    {
+        op.set_operand(0, Builder::before(op).copy_tensor(op.operand(0)));
+    }
+}
+
+/// A `select` between whole sparse tensors crashes the sparsifier.
+pub(super) fn select_by_branching(module: Op) {
+    let is_whole = |op: &Op| op.result().ty().is_sparse() && !op.operand(0).ty().is_tensor();
+    for op in module.find(&["arith.select"]).into_iter().filter(is_whole) {
+        let choice = Builder::before(op).choose(
+            op.operand(0),
+            &[op.result().ty()],
+            |_| vec![op.operand(1)],
+            |_| vec![op.operand(2)],
+        );
+        op.replace_with(&choice.results());
+    }
+}

@@ -1,0 +1,123 @@
+//! Takes a sparse tensor apart into its buffers, and puts one together, before the sparsifier runs.
+
+use crate::jit::interface::read_type;
+use crate::jit::ir::{Builder, Op, Ty, Value};
+use crate::signature::{Encoding, Level, Part, SparseType, StorageBuffer, Type};
+
+/// The type as plain data, if it is sparse and its storage is known.
+pub(in crate::jit) fn sparse_type(ty: Ty) -> Option<SparseType> {
+    if let Ok(Type::Sparse(sparse)) = ty.is_sparse().then(|| read_type(ty))? {
+        Some(sparse)
+    } else {
+        None
+    }
+}
+
+fn encoding(ty: Ty) -> Encoding {
+    sparse_type(ty).expect("the caller has seen that the storage is known").encoding
+}
+
+pub(in crate::jit) fn buffer_types(ty: Ty) -> Vec<Ty> {
+    let encoding = encoding(ty);
+    let element = |buffer| {
+        encoding
+            .width_of(buffer)
+            .map_or_else(|| ty.element().to_string(), |width| width.element().to_string())
+    };
+    encoding
+        .buffers()
+        .iter()
+        .map(|buffer| ty.context().ty(&format!("memref<?x{}>", element(buffer))))
+        .collect()
+}
+
+/// The used part of each buffer, and the size of each level.
+pub(in crate::jit) fn buffers(b: Builder, tensor: Value) -> (Vec<Value>, Vec<Value>) {
+    let (encoding, index) = (encoding(tensor.ty()), b.context.index());
+    let of_level =
+        |name, level: usize| b.op(name, &[tensor]).attr("level", index.integer_attr(level as i64));
+    let read = |(buffer, ty)| match buffer {
+        StorageBuffer::Positions(level) => of_level("sparse_tensor.positions", level).value(ty),
+        StorageBuffer::Coordinates(levels) if levels.len() == 1 => {
+            of_level("sparse_tensor.coordinates", levels.start).value(ty)
+        }
+        StorageBuffer::Coordinates(_) => {
+            b.op("sparse_tensor.coordinates_buffer", &[tensor]).value(ty)
+        }
+        StorageBuffer::Values => b.op("sparse_tensor.values", &[tensor]).value(ty),
+    };
+    let sizes = (0..encoding.levels.len())
+        .map(|level| b.op("sparse_tensor.lvl", &[tensor, b.index(level as i64)]).value(index));
+    (
+        encoding.buffers().into_iter().zip(buffer_types(tensor.ty())).map(read).collect(),
+        sizes.collect(),
+    )
+}
+
+/// Makes a tensor the way the sparsifier holds one. `sparse_tensor.assemble` needs a static shape.
+pub(in crate::jit) fn assemble(
+    b: Builder,
+    ty: Ty,
+    buffers: &[Value],
+    lengths: &[Value],
+    level_sizes: &[Value],
+) -> Value {
+    let (context, encoding) = (b.context, encoding(ty));
+    let empty = b
+        .op("sparse_tensor.storage_specifier.init", &[])
+        .value(context.ty(&format!("!sparse_tensor.storage_specifier<{encoding}>")));
+    let used = encoding.buffers().into_iter().map(|buffer| match buffer {
+        StorageBuffer::Positions(level) => ("pos_mem_sz", Some(level)),
+        StorageBuffer::Coordinates(levels) => ("crd_mem_sz", Some(levels.start)),
+        StorageBuffer::Values => ("val_mem_sz", None),
+    });
+    let fields = (0..level_sizes.len())
+        .map(|level| ("lvl_sz", Some(level)))
+        .chain(used)
+        .zip(level_sizes.iter().chain(lengths));
+    let specifier = fields.fold(empty, |specifier, ((kind, level), &value)| {
+        let kind = context.attr(&format!("#sparse_tensor<kind {kind}>"));
+        let set = b
+            .op("sparse_tensor.storage_specifier.set", &[specifier, value])
+            .attr("specifierKind", kind)
+            .results(&[specifier.ty()])
+            .build();
+        level
+            .into_iter()
+            .for_each(|level| set.set_attr("level", context.index().integer_attr(level as i64)));
+        set.result()
+    });
+    b.op("builtin.unrealized_conversion_cast", &[buffers, &[specifier]].concat()).value(ty)
+}
+
+/// The sparsifier loses the source of a copy whose levels are not simply its axes, as in CSC or BSR.
+/// So copy the tensor whose axes are those levels, which has the same buffers.
+pub(super) fn copy_by_levels(copy: Op) {
+    let (Some(&source), Some(mut ty)) =
+        (copy.operand_groups()[1].first(), sparse_type(copy.result().ty()))
+    else {
+        return;
+    };
+    let levels = ty.encoding.levels.clone();
+    let size = |level: &Level| match level.part {
+        Part::Whole | Part::Block(_) => ty.shape[level.axis].map(|size| size / level.step()),
+        Part::WithinBlock(size) => Some(size),
+    };
+    ty.shape = levels.iter().map(size).collect();
+    ty.encoding.rank = levels.len();
+    ty.encoding.levels = levels
+        .iter()
+        .enumerate()
+        .map(|(axis, &level)| Level { axis, part: Part::Whole, ..level })
+        .collect();
+    if ty.encoding.levels != levels {
+        let b = Builder::before(copy);
+        let by_levels =
+            b.cast("sparse_tensor.reinterpret_map", source, b.context.ty(&ty.to_string()));
+        copy.replace_with(&[b.cast(
+            "sparse_tensor.reinterpret_map",
+            b.copy_tensor(by_levels),
+            source.ty(),
+        )]);
+    }
+}
