@@ -34,7 +34,7 @@ impl Staging {
     }
 
     /// Fills `words`, which are the parameter's part of the frame.
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &mut self,
         parameter: &Parameter,

@@ -12,7 +12,7 @@ use crate::runtime::{Entry, Instance};
 use crate::signature::Signature;
 
 /// A longer frame is allocated.
-const STACK_WORDS: usize = 48;
+const STACK_WORDS: usize = 32;
 
 /// One function of a [`Module`](crate::Module). Clones are cheap, and keep the module loaded.
 #[derive(Clone)]
@@ -80,6 +80,9 @@ impl Function {
     }
 
     fn call_dynamic(&self, arguments: &mut [Arg<'_>]) -> Result<Vec<Value>> {
+        if self.signature().results.is_empty() {
+            return self.invoke(arguments, |_| Ok(())).map(|()| Vec::new());
+        }
         self.invoke(arguments, |results| results.all())
     }
 

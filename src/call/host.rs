@@ -186,8 +186,8 @@ impl Binding {
         if let Type::Scalar(element) = ty {
             return Ok(Checked(Incoming::Scalar(Scalar::from_words(*element, words))));
         }
-        // SAFETY: the kernel passes valid descriptors.
         let ranked =
+        // SAFETY: the kernel passes valid descriptors.
             if ty.shape().is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
         let array = Strided::from_descriptor(ty.element(), ranked)?;
         let is_mutable = self.parameters[earlier.len()].is_mutable();

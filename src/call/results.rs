@@ -108,8 +108,8 @@ impl<'a> ResultReader<'a> {
     }
 
     fn array(&mut self, ty: &ArrayType, words: &[u64]) -> Result<OwnedArray> {
-        // SAFETY: the contract of `new` covers the ranked descriptor.
         let ranked =
+        // SAFETY: the contract of `new` covers the ranked descriptor.
             if ty.shape.is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
         let array = Strided::from_descriptor(ty.element, ranked)?;
         if ty.shape.as_ref().is_some_and(|shape| !shape_matches(shape, &array.shape)) {

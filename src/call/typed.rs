@@ -112,10 +112,10 @@ impl<P: Params, R: Results> TypedFunction<P, R> {
         ) {
             return self.call_general(arguments);
         }
-        let mut state = CallState::default();
-        // SAFETY: as in `Function::invoke`. The frame is long enough, as `Direct::new` saw.
-        let status = state.enter(|| unsafe { (direct.entry)(words.as_mut_ptr().cast()) });
-        let results = state.outcome(status).and_then(|()| {
+        let results = CallState::scoped(|state| {
+            // SAFETY: as in `Function::invoke`. The frame is long enough, as `Direct::new` saw.
+            let status = state.enter(|| unsafe { (direct.entry)(words.as_mut_ptr().cast()) });
+            state.outcome(status)?;
             let Export { signature, layout, .. } = &*self.function.export;
             let range = if R::PATTERNS.is_empty() { 0..0 } else { layout.results() };
             // SAFETY: an entry that succeeds has written every word of its results.
@@ -128,7 +128,6 @@ impl<P: Params, R: Results> TypedFunction<P, R> {
                 )
             })
         });
-        state.discard();
         results.map_err(|error| self.function.blame(error))
     }
 

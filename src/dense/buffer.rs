@@ -137,8 +137,8 @@ impl OwnedArray {
     }
 
     pub fn into_buffer<T: Element, D: Dimension>(self) -> Result<Buffer<T, D>> {
-        // SAFETY: the elements are distinct, and the buffer takes over their memory.
         Ok(Buffer {
+            // SAFETY: the elements are distinct, and the buffer takes over their memory.
             view: unsafe { self.array.raw_view()?.deref_into_view_mut() },
             memory: self.memory,
         })

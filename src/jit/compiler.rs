@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::{Compiled, ir, pipeline};
 use crate::error::{Error, Result, error};
+use crate::runtime::MAX_THREADS;
 use crate::signature::Signature;
 
 /// MLIR's parser and passes recurse. Only the pages that they touch cost memory.
@@ -139,9 +140,9 @@ impl Compiler {
     }
 
     /// Spreads large loops whose writes are provably disjoint over this many threads, the caller's
-    /// included. Only the fast pipeline does so.
+    /// included. Only the fast pipeline does so. The number is kept between 1 and 1,024.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = threads;
+        self.threads = threads.clamp(1, MAX_THREADS);
         self
     }
 

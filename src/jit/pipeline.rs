@@ -57,7 +57,7 @@ pub(super) fn compile(options: &Compiler, source: &[u8], name: &str) -> Result<C
         _ => stages.lower(&mut interface, &target)?,
     }
 
-    let threads = if options.pipeline == Pipeline::Fast { options.threads.max(1) } else { 1 };
+    let threads = if options.pipeline == Pipeline::Fast { options.threads } else { 1 };
     let manifest = stages.run("entries", |ir| {
         lower::refuse_leftovers(ir)?;
         entry::generate(ir, interface, target.manifest(threads))

@@ -89,10 +89,10 @@ fn string_length(rest: &[u8]) -> usize {
 }
 
 fn locate(before: &[u8], name: &str) -> Location {
-    let lines = before.split(|&byte| byte == b'\n');
+    let mut lines = before.split(|&byte| byte == b'\n');
     Location {
         file: name.into(),
         line: lines.clone().count() as u32,
-        column: lines.last().map_or(0, <[u8]>::len) as u32 + 1,
+        column: lines.next_back().map_or(0, <[u8]>::len) as u32 + 1,
     }
 }

@@ -139,8 +139,8 @@ impl<'a> Linker<'a> {
                 .copy_from_nonoverlapping(slots.as_ptr(), slots.len());
             |index| entries.cast::<Entry>().add(index).read()
         };
-        // SAFETY: the table is filled, and this entry reads no frame.
         instance
+            // SAFETY: the table is filled, and this entry reads no frame.
             .run(|| unsafe { entry(0)(std::ptr::null_mut()) }, |outcome, _| outcome)
             .map_err(|error| error.context("in a constructor"))?;
 

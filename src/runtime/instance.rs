@@ -1,6 +1,7 @@
 //! The state of one loaded module, and of each call into it.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
@@ -56,12 +57,16 @@ impl CallState {
         }
     }
 
-    /// Drops the state, with no call if the kernel never used it.
+    /// Lends a new state to `call`, which must take its [`outcome`](Self::outcome).
     #[inline]
-    pub fn discard(self) {
-        if self.heap.is_unused() && self.failure.is_none() {
-            std::mem::forget(self);
+    pub fn scoped<R>(call: impl FnOnce(&mut Self) -> R) -> R {
+        // Most calls leave nothing to drop, and moving or dropping it would double their cost.
+        let mut state = ManuallyDrop::new(Self::default());
+        let result = call(&mut state);
+        if !state.heap.is_unused() {
+            state.heap = Heap::default();
         }
+        result
     }
 }
 
@@ -88,26 +93,25 @@ impl Instance {
         kernel: impl FnOnce() -> i32,
         finish: impl FnOnce(Result<()>, &mut Heap) -> R,
     ) -> R {
-        let mut own = CallState::default();
-        let status = own.enter(kernel);
-        let mut shared =
-            self.shared.as_ref().map(|state| state.lock().unwrap_or_else(PoisonError::into_inner));
-        let state = shared.as_deref_mut().unwrap_or(&mut own);
-        let finished = finish(state.outcome(status), &mut state.heap);
-        if let Some(state) = &mut shared {
+        CallState::scoped(|own| {
+            let status = own.enter(kernel);
+            let Some(shared) = &self.shared else {
+                return finish(own.outcome(status), &mut own.heap);
+            };
+            let mut state = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            let finished = finish(state.outcome(status), &mut state.heap);
             state.heap.keep_all();
-        }
-        own.discard();
-        finished
+            finished
+        })
     }
 
     /// Lends the state of the call that is running. `action` must not call a kernel.
     #[inline]
     pub fn with_state<R>(&self, action: impl FnOnce(&mut CallState) -> R) -> R {
         match CURRENT.get() {
-            // SAFETY: `enter` keeps the state alive and untouched while it is current, and `action`
-            // cannot come back here.
             current if !current.is_null() && self.shared.is_none() => {
+                // SAFETY: `enter` keeps the state alive and untouched while it is current, and `action`
+                // cannot come back here.
                 action(unsafe { &mut *current })
             }
             _ => self.with_other_state(action),
@@ -120,7 +124,7 @@ impl Instance {
         match &self.shared {
             Some(shared) => action(&mut shared.lock().unwrap_or_else(PoisonError::into_inner)),
             // C code has called back on a thread of its own. What it allocates has no owner.
-            None => action(&mut std::mem::ManuallyDrop::new(CallState::default())),
+            None => action(&mut ManuallyDrop::new(CallState::default())),
         }
     }
 }

@@ -7,5 +7,7 @@ mod print;
 pub(crate) mod table;
 mod threads;
 
+pub(crate) const MAX_THREADS: usize = 1024;
+
 pub(crate) use heap::Heap;
 pub(crate) use instance::{CallState, Entry, HostFunction, Instance};

@@ -124,8 +124,8 @@ unsafe extern "C" fn memref_by_pointer<T: Show>(unranked: &[u64; 2]) {
     // SAFETY: the kernel passes a valid descriptor.
     let Some((words, array)) = (unsafe { read_unranked(T::TYPE, unranked) }) else { return };
     let mut elements = Vec::new();
-    // SAFETY: the address is that of an element.
     array.for_each_element(|element| {
+        // SAFETY: the address is that of an element.
         elements.push(unsafe { ptr::read_unaligned(element.cast::<T>()) })
     });
     let mut text = format!(

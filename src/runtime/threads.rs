@@ -22,8 +22,9 @@ pub(crate) struct Pool(ThreadPool);
 
 impl Pool {
     pub fn new(threads: usize) -> Result<Self> {
-        let builder =
-            ThreadPoolBuilder::new().num_threads(threads - 1).thread_name(|_| "mlir-memref".into());
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(threads.min(super::MAX_THREADS) - 1)
+            .thread_name(|_| "mlir-memref".into());
         builder
             .build()
             .map(Self)

@@ -74,10 +74,10 @@ impl Slab<'_> {
         if self.element != T::TYPE && !same_bits {
             return None;
         }
-        // SAFETY: the elements are initialised, aligned, valid as `T`, and live as long as `self`.
         Some(if self.len == 0 {
             &[]
         } else {
+            // SAFETY: the elements are initialised, aligned, valid as `T`, and live as long as `self`.
             unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) }
         })
     }

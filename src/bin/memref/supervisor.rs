@@ -78,8 +78,8 @@ fn supervise() -> io::Result<ExitCode> {
     let stage = fs::read_to_string(&path)?;
     let how = match (status.code(), status.signal()) {
         (Some(code @ (0 | 1)), _) if stage == FINISHED => return Ok(ExitCode::from(code as u8)),
-        // SAFETY: `strsignal` gives a C string, and no other thread is running.
         (_, Some(signal)) => {
+            // SAFETY: `strsignal` gives a C string, and no other thread is running.
             unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy().into_owned()
         }
         _ => status.to_string(),

@@ -58,10 +58,10 @@ impl<T> Drop for Owned<T> {
 /// `message` is null, or is a message from LLVM that the caller owns.
 unsafe fn take_message(message: *mut c_char) -> String {
     let message = Owned(message, llvm_sys::core::LLVMDisposeMessage);
-    // SAFETY: a message is a C string.
     if message.0.is_null() {
         String::new()
     } else {
+        // SAFETY: a message is a C string.
         unsafe { CStr::from_ptr(message.0) }.to_string_lossy().into()
     }
 }

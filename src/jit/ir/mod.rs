@@ -14,10 +14,12 @@ mod attribute;
 mod block;
 mod builder;
 mod context;
+mod control_ops;
 mod llvm_ops;
 mod location;
 mod op;
-mod ops;
+mod scalar_ops;
+mod shaped_ops;
 mod ty;
 mod value;
 
@@ -26,9 +28,10 @@ pub(super) use attribute::Attr;
 pub(super) use block::{Block, Region};
 pub(super) use builder::Builder;
 pub(super) use context::{Context, Ir, to_bytecode};
+pub(super) use control_ops::LONGEST_UNROLLED;
 pub(super) use location::Loc;
 pub(super) use op::Op;
-pub(super) use ops::{LONGEST_UNROLLED, Predicate};
+pub(super) use scalar_ops::Predicate;
 pub(super) use ty::Ty;
 pub(super) use value::Value;
 
@@ -82,10 +85,10 @@ fn string_ref(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 
 /// The bytes of a string that lives as long as its context.
 fn bytes<'a>(text: MlirStringRef) -> &'a [u8] {
-    // SAFETY: valid handles. An empty string may have a null pointer.
     if text.length == 0 {
         &[]
     } else {
+        // SAFETY: valid handles. An empty string may have a null pointer.
         unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) }
     }
 }

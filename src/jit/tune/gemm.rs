@@ -114,7 +114,7 @@ impl Gemm {
             number,
             types,
             width,
-            threads: options.threads.max(1) as i64,
+            threads: options.threads as i64,
             is_exact: options.exact_arithmetic,
         };
 

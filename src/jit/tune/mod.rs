@@ -15,6 +15,7 @@ mod nests;
 mod outline;
 mod reuse;
 mod sampled;
+mod streams;
 
 pub(super) use contraction::PREPARE;
 pub(super) use outline::{DISJOINT, OUT_OF_LINE, PARALLEL};
@@ -70,6 +71,7 @@ pub(super) fn buffers(ir: &Ir, options: &Compiler, target: &Target) -> Result<()
         math::relax(module);
     }
     reuse::write_in_place(module, &aliases);
+    streams::prefetch(module);
     nests::outline_loops(module, &aliases, &mut kernels);
 
     let mut contractions = contraction::Contractions::new(module, target, options);

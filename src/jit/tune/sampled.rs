@@ -195,14 +195,7 @@ impl Sampler<'_> {
             |b, index| {
                 let mut indices = indices.to_vec();
                 indices[number] = index;
-                b.op(
-                    "memref.prefetch",
-                    &[&[input.value], &b.evaluate_map(&input.map, &indices)[..]].concat(),
-                )
-                .attr("isWrite", b.context.attr("false"))
-                .attr("isDataCache", b.context.attr("true"))
-                .attr("localityHint", b.context.integer(32).integer_attr(3))
-                .build();
+                b.prefetch(input.value, &b.evaluate_map(&input.map, &indices), true);
             },
         );
     }
