@@ -34,25 +34,7 @@ impl Staging {
     }
 
     /// Fills `words`, which are the parameter's part of the frame.
-    #[inline(always)]
     pub fn write(
-        &mut self,
-        parameter: &Parameter,
-        argument: &Arg<'_>,
-        words: &mut [u64],
-    ) -> Result<()> {
-        if let (Type::Array(ty), Source::Array { array, is_mutable }) =
-            (&parameter.ty, &argument.source)
-            && (*is_mutable || !parameter.written)
-            && write_if_plain(ty, array, words)
-        {
-            return Ok(());
-        }
-        self.write_any(parameter, argument, words)
-    }
-
-    #[inline(never)]
-    fn write_any(
         &mut self,
         parameter: &Parameter,
         argument: &Arg<'_>,
@@ -208,34 +190,6 @@ impl Staging {
             }
         }
     }
-}
-
-/// The common case in one pass: a row-major array for a parameter with the identity layout.
-#[inline]
-fn write_if_plain(ty: &ArrayType, array: &Strided, words: &mut [u64]) -> bool {
-    let (Some(declared), None) = (&ty.shape, &ty.layout) else { return false };
-    let (shape, strides, rank) = (&array.shape[..], &array.strides[..], declared.len());
-    let has_type = ty.element.is_compatible_with(array.element) && ty.element != ElementType::Bool;
-    if !has_type
-        || shape.len() != rank
-        || strides.len() != rank
-        || words.len() != descriptor_length(rank)
-    {
-        return false;
-    }
-    let mut step = 1usize;
-    for axis in (0..rank).rev() {
-        let size = shape[axis];
-        if declared[axis].is_some_and(|declared| declared != size)
-            || (strides[axis] != step as isize && size != 1)
-        {
-            return false;
-        }
-        (words[3 + axis], words[3 + rank + axis]) = (size as u64, step as u64);
-        step = step.wrapping_mul(size);
-    }
-    words[..3].copy_from_slice(&[0, array.data.expose_provenance() as u64, 0]);
-    true
 }
 
 /// Writes the descriptor of a row-major argument. Its `allocated` pointer is null: that is how a

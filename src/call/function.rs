@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::arguments::{Staging, check_count, check_tied_sizes};
+use super::direct::Direct;
 use super::results::ResultReader;
 use super::{Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
 use crate::abi::frame::FrameLayout;
@@ -12,7 +13,7 @@ use crate::runtime::{Entry, Instance};
 use crate::signature::Signature;
 
 /// A longer frame is allocated.
-const STACK_WORDS: usize = 32;
+const STACK_WORDS: usize = 64;
 
 /// One function of a [`Module`](crate::Module). Clones are cheap, and keep the module loaded.
 #[derive(Clone)]
@@ -25,7 +26,8 @@ pub(crate) struct Export {
     pub(super) name: String,
     pub(super) signature: Signature,
     pub(super) layout: FrameLayout,
-    pub(super) target: Target,
+    target: Target,
+    pub(super) direct: Option<Direct>,
 }
 
 pub(crate) enum Target {
@@ -45,12 +47,13 @@ pub(crate) trait Adapter: Send + Sync {
 
 impl Export {
     pub fn new(name: &str, signature: Signature, target: Target) -> Arc<Self> {
-        Arc::new(Self {
-            name: name.into(),
-            layout: FrameLayout::new(&signature),
-            signature,
-            target,
-        })
+        let layout = FrameLayout::new(&signature);
+        let direct = if let Target::Entry(entry) = target {
+            Direct::new(entry, &signature, &layout)
+        } else {
+            None
+        };
+        Arc::new(Self { name: name.into(), signature, layout, target, direct })
     }
 }
 
@@ -75,14 +78,20 @@ impl Function {
     /// Fails before the kernel runs if an argument does not match its parameter. Fails afterwards
     /// if a check, an allocation or a host function did; `&mut` arguments then hold whatever had
     /// been written so far.
+    #[inline]
     pub fn call<'a>(&self, mut arguments: impl AsMut<[Arg<'a>]>) -> Result<Vec<Value>> {
-        self.call_dynamic(arguments.as_mut())
+        let arguments = arguments.as_mut();
+        // SAFETY: `Direct::write` checks each argument, and they are borrowed until we return.
+        let outcome = unsafe {
+            self.call_directly(
+                |direct, frame| direct.write(arguments, frame),
+                |results| results.all(),
+            )
+        };
+        outcome.unwrap_or_else(|| self.call_general(arguments))
     }
 
-    fn call_dynamic(&self, arguments: &mut [Arg<'_>]) -> Result<Vec<Value>> {
-        if self.signature().results.is_empty() {
-            return self.invoke(arguments, |_| Ok(())).map(|()| Vec::new());
-        }
+    fn call_general(&self, arguments: &mut [Arg<'_>]) -> Result<Vec<Value>> {
         self.invoke(arguments, |results| results.all())
     }
 
@@ -141,7 +150,6 @@ impl Function {
         outcome.map_err(|error| self.blame(error))
     }
 
-    #[inline]
     fn write_arguments(
         &self,
         arguments: &[Arg<'_>],
@@ -150,15 +158,13 @@ impl Function {
     ) -> Result<()> {
         let Export { signature, layout, .. } = &*self.export;
         check_count(signature, arguments.len())?;
-        let mut has_tied_sizes = false;
         for (index, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate()
         {
-            has_tied_sizes |= !parameter.sizes.is_empty();
             staging
                 .write(parameter, argument, &mut frame[layout.argument(index)])
                 .map_err(|error| error.context(format_args!("argument {index}")))?;
         }
-        if has_tied_sizes { check_tied_sizes(signature, arguments) } else { Ok(()) }
+        check_tied_sizes(signature, arguments)
     }
 
     #[cold]

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use ndarray::{ArrayRef, Dimension};
 
 use super::Arg;
+use super::direct::DirectFrame;
 use super::results::ResultReader;
-use super::typed::DirectFrame;
 use crate::dense::Buffer;
 use crate::element::{Element, ElementType};
 use crate::error::Result;
@@ -129,7 +129,7 @@ impl<T: Element> Param for T {
 
     #[inline(always)]
     fn write(argument: &mut T, frame: &mut DirectFrame<'_>) -> bool {
-        frame.push_scalar(*argument);
+        frame.push_scalar(&argument.to_words()[..T::TYPE.parts()]);
         true
     }
 }
@@ -139,7 +139,7 @@ impl<T: Element, D: Dimension + 'static> Param for In<T, D> {
 
     #[inline(always)]
     fn write(array: &mut &ArrayRef<T, D>, frame: &mut DirectFrame<'_>) -> bool {
-        frame.push_array(array)
+        frame.push_array(array.as_ptr().cast(), array.shape(), array.strides())
     }
 }
 
@@ -148,7 +148,7 @@ impl<T: Element, D: Dimension + 'static> Param for InOut<T, D> {
 
     #[inline(always)]
     fn write(array: &mut &mut ArrayRef<T, D>, frame: &mut DirectFrame<'_>) -> bool {
-        frame.push_array(array)
+        frame.push_array(array.as_ptr().cast(), array.shape(), array.strides())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod arg;
 mod arguments;
+mod direct;
 mod function;
 mod host;
 mod markers;

@@ -69,11 +69,11 @@ impl<'a> ResultReader<'a> {
 
     #[inline]
     pub(super) fn all(&mut self) -> Result<Vec<Value>> {
-        let mut values = Vec::with_capacity(self.types.len());
-        for _ in self.types {
-            values.push(self.value()?);
-        }
-        Ok(values)
+        if self.types.is_empty() { Ok(Vec::new()) } else { self.values() }
+    }
+
+    fn values(&mut self) -> Result<Vec<Value>> {
+        self.types.iter().map(|_| self.value()).collect()
     }
 
     /// Records every result's allocation first, so that each is freed once however they alias, and
