@@ -14,7 +14,7 @@ fn main() -> Result<()> {
         ("CSC", Encoding::csc()),
         ("COO", Encoding::coo(2)),
         ("DCSR", Encoding::csf(2)),
-        ("BSR", Encoding::bsr([1, 2])),
+        ("BSR", Encoding::bsr([2, 2])),
     ];
     for (name, encoding) in formats {
         let source = format!(

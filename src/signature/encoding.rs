@@ -211,7 +211,8 @@ impl Encoding {
         encoding
     }
 
-    /// Block sparse rows, with row-major blocks of `[rows, columns]`.
+    /// Block sparse rows, with row-major blocks of `[rows, columns]`. MLIR has no type for
+    /// blocks with a side of 1.
     pub fn bsr(block: [usize; 2]) -> Self {
         let level = |axis, part, format| Level { part, ..Level::new(axis, format) };
         let levels = [
