@@ -7,7 +7,7 @@ NO_LLVM := --no-default-features --features sprs
 C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c
 
 demo: setup
-	cargo run --example tosa_add
+	cargo run $(ALL) --example tosa_add
 
 test: setup examples
 	cargo test $(ALL)
@@ -41,9 +41,9 @@ bench: setup
 # over the many compiles of the rest.
 soak:
 	scripts/setup.sh valgrind
-	cargo test --release --test soak
-	cargo test --test it \
-		--config "target.'cfg(unix)'.runner = 'valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite --suppressions=tests/valgrind.supp'" \
+	cargo test $(ALL) --release --test soak
+	cargo test $(ALL) --test it \
+		--config "target.'cfg(unix)'.runner = 'scripts/valgrind.sh'" \
 		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: libraries::format_1 --skip sparse_calls::
 
 check-install: setup
