@@ -13,7 +13,7 @@ use crate::dense::Allocation;
 use crate::element::ElementType;
 use crate::error::{Result, bail, error};
 use crate::runtime::Instance;
-use crate::signature::{LevelFormat, Signature, SparseType, StorageBuffer, Type};
+use crate::signature::{Level, LevelFormat, Signature, SparseType, StorageBuffer, Type};
 
 /// Where one C argument comes from.
 enum Source {
@@ -204,7 +204,7 @@ fn output_buffers(
     capacity: usize,
 ) -> impl Iterator<Item = Source> {
     let entries_above = move |level: usize| {
-        let step = |entries: usize, (level, &size): (&crate::signature::Level, &usize)| {
+        let step = |entries: usize, (level, &size): (&Level, &usize)| {
             if level.format == LevelFormat::Dense { entries.saturating_mul(size) } else { capacity }
         };
         ty.encoding.levels[..level].iter().zip(level_sizes).fold(1, step)

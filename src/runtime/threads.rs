@@ -10,7 +10,7 @@ use super::{CallState, Instance};
 use crate::error::{Result, error};
 
 /// Loops with less work than this, in rough scalar operations, cost less than waking a thread.
-const SERIAL_WORK: usize = 400_000;
+pub(crate) const SERIAL_WORK: usize = 400_000;
 /// Each thread takes about this many pieces, so that a late or slow one holds nobody up for long.
 const PIECES_PER_THREAD: usize = 8;
 

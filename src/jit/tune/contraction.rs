@@ -12,7 +12,7 @@ use super::loops::is_reorderable;
 use super::outline::{Freedom, Kernels};
 use crate::jit::Compiler;
 use crate::jit::backend::Target;
-use crate::jit::ir::{Builder, Op, Value};
+use crate::jit::ir::{Builder, Expr, Op, Value};
 use crate::jit::limits::{MAX_GLOBAL_BYTES, global_bytes};
 use crate::jit::lower::first_user;
 use crate::jit::structured::{Generic, Operand};
@@ -230,9 +230,8 @@ impl<'a> Contractions<'a> {
     ) -> Option<Weights> {
         let Root::Global(global) = aliases.root(operand.value) else { return None };
         let (strides, offset) = operand.value.ty().layout()?;
-        let shift = |(result, stride): (&crate::jit::ir::Expr, Option<i64>)| {
-            result.coefficient(None)?.checked_mul(stride?)
-        };
+        let shift =
+            |(result, stride): (&Expr, Option<i64>)| result.coefficient(None)?.checked_mul(stride?);
         let offset =
             offset? + operand.map.results.iter().zip(strides).map(shift).sum::<Option<i64>>()?;
         let describe = |loops: &[usize]| {

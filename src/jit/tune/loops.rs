@@ -7,7 +7,7 @@ use super::aliases::Aliases;
 use super::math;
 use super::nests::is_transparent;
 use super::outline::{Freedom, Kernels, captures};
-use crate::jit::ir::{Builder, LONGEST_UNROLLED, Value};
+use crate::jit::ir::{Builder, LONGEST_UNROLLED, Op, Value};
 use crate::jit::structured::{Generic, Operand};
 
 /// The side of a transposition's tiles, in elements.
@@ -91,7 +91,7 @@ pub(super) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
                         && (other.element == output.element || output.map.is_permutation()))
             })
     };
-    let keeps_to_operands = |op: crate::jit::ir::Op| {
+    let keeps_to_operands = |op: Op| {
         is_transparent(op)
             && !op.is("memref.store")
             && !op.operands().iter().any(|operand| written.contains(operand))

@@ -3,8 +3,9 @@
 //! That lets LLVM know which buffers are disjoint, lets threads share a nest, compiles identical
 //! nests once, and keeps LLVM's time linear in their number.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use crate::jit::checks::MESSAGE;
 use crate::jit::ir::{Builder, Op, Value};
 
 /// Marks a function none of whose memrefs overlap, where either is written.
@@ -96,8 +97,7 @@ impl Kernels {
         }
         let name = format!("mlir_memref.kernel.{}", self.calls);
         // The text leaves out locations, which checks report, and large constants.
-        let is_told_by_text =
-            function.descendants().iter().all(|op| op.attr(crate::jit::checks::MESSAGE).is_none());
+        let is_told_by_text = function.descendants().iter().all(|op| op.attr(MESSAGE).is_none());
         let text =
             Some(function.print()).filter(|text| is_told_by_text && !text.contains("__elided__"));
         if let Some(known) = text.as_ref().and_then(|text| self.names.get(text)) {
@@ -112,7 +112,7 @@ impl Kernels {
 
 /// The values from outside that `nest` uses, each once.
 pub(super) fn captures(nest: Op) -> Vec<Value> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let operands = [nest].into_iter().chain(nest.descendants()).flat_map(Op::operands);
     operands.filter(|&value| seen.insert(value) && !value.is_inside(nest)).collect()
 }

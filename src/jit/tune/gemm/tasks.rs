@@ -4,6 +4,7 @@ use super::tables::{look_up, words};
 use super::{Gemm, Product, TILE_ROWS, array, scratch};
 use crate::jit::ir::{Builder, Predicate, Value};
 use crate::jit::tune::outline::PARALLEL;
+use crate::runtime::SERIAL_WORK;
 
 /// Half of a small L2 cache.
 const BLOCK_BYTES: i64 = 256 << 10;
@@ -30,20 +31,22 @@ impl Gemm {
         let block_width =
             even_share(columns.count, b.div_ceil(columns.count, b.mul(widest, width)), width);
         let blocks = b.mul(batches.count, b.div_ceil(columns.count, block_width));
-        // Each range of rows packs B anew, unless it is packed already.
-        let wanted =
-            if self.threads == 1 { 1 } else { self.threads * if packed.is_some() { 8 } else { 3 } };
-        let block_rows = even_share(
-            rows.count,
-            b.div_ceil(b.index(wanted), b.max(blocks, one)),
-            b.index(TILE_ROWS as i64),
-        );
-        let count = b.mul(blocks, b.div_ceil(rows.count, block_rows));
-
         let work = b.div(
             b.product([batches.count, rows.count, columns.count, depth.count]),
             b.index(LANES_PER_OPERATION),
         );
+        // Each range of rows packs B anew, unless it is packed already.
+        let wanted =
+            if self.threads == 1 { 1 } else { self.threads * if packed.is_some() { 8 } else { 3 } };
+        let is_small = b.compare(work, Predicate::Ult, b.index(SERIAL_WORK as i64));
+        let wanted = b.select(is_small, one, b.index(wanted));
+        let block_rows = even_share(
+            rows.count,
+            b.div_ceil(wanted, b.max(blocks, one)),
+            b.index(TILE_ROWS as i64),
+        );
+        let count = b.mul(blocks, b.div_ceil(rows.count, block_rows));
+
         let arguments = [
             &[b.index(0), count, work][..],
             &pointers,
