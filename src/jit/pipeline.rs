@@ -48,7 +48,9 @@ pub(super) fn compile(options: &Compiler, source: &[u8], name: &str) -> Result<C
         stages.run("tosa", |ir| {
             ir.run("func.func(tosa-infer-shapes)")?;
             limits::check_tosa_ranks(ir)?;
-            ir.run(TOSA_TO_LINALG)
+            ir.run(TOSA_TO_LINALG)?;
+            lower::drop_needless_broadcasts(ir.module());
+            ir.run("cse")
         })?;
     }
     match &options.pipeline {

@@ -273,3 +273,19 @@ fn elementary_functions_keep_their_stated_errors() {
         }
     }
 }
+
+#[test]
+fn a_chain_of_dynamic_tosa_broadcasts_each_argument_once() {
+    let step = |n: usize| format!("%v{} = tosa.add %v{n}, %w : (!T, !T) -> !T\n", n + 1);
+    let source = format!(
+        "!T = tensor<?x?xf32> func.func @f(%v0: !T, %w: !T) -> !T {{ {} return %v20 : !T }}",
+        (0..20).map(step).collect::<String>()
+    );
+    assert!(ir_after("tosa", Compiler::new(), &source).matches("scf.if").count() <= 6);
+    let f = function(&source);
+    for shapes in [[[2, 3], [2, 3]], [[1, 3], [2, 1]], [[2, 1], [1, 1]], [[1, 1], [2, 3]]] {
+        let [v, w] = [0, 1].map(|n| noise::<f32>(&shapes[n], n as u64));
+        assert_eq!(array::<f32>(f.call(args![&v, &w])), &v + &(&w * 20.0));
+    }
+    assert!(f.call(args![&noise::<f32>(&[2, 3], 0), &noise::<f32>(&[2, 2], 0)]).is_err());
+}

@@ -1,6 +1,7 @@
 //! The rewrites that every built-in pipeline needs, between upstream's passes.
 #![forbid(unsafe_code)]
 
+mod broadcasts;
 mod globals;
 mod initialize;
 mod release;
@@ -8,6 +9,7 @@ mod repair;
 pub(super) mod sparse;
 mod tensors;
 
+pub(super) use broadcasts::drop_needless_broadcasts;
 pub(super) use initialize::{OVERWRITTEN, first_user};
 pub(super) use repair::{hoist_allocas, repair};
 pub(super) use tensors::{
