@@ -2,6 +2,7 @@
 
 mod bench;
 mod files;
+mod huge_pages;
 mod inputs;
 mod inspect;
 mod literal;

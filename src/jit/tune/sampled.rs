@@ -7,11 +7,11 @@ use std::collections::HashMap;
 use super::csr::{Csr, is_empty, level_loops};
 use super::math;
 use super::outline::PARALLEL;
+use super::streams::CACHE_LINE;
 use crate::jit::ir::{Builder, Expr, Map, Op, Predicate, Value};
 use crate::jit::lower::sparse::{is_one_case, vanishes};
 use crate::jit::structured::{Generic, Operand};
 
-const CACHE_LINE: i64 = 64;
 /// The CPU's own prefetcher takes over after this many.
 const PREFETCHED_LINES: i64 = 16;
 const PREFETCHED_AHEAD: i64 = 3;
@@ -37,14 +37,17 @@ pub(super) fn rewrite(generic: &Generic, is_exact: bool) -> bool {
             .is_some_and(|axis| axis + 1 < input.map.results.len())
     };
     if let Some(reduction) = reduction.filter(|_| dense.iter().any(is_across)) {
-        // Reading a line of an operand across its rows costs about as much as transposing it.
+        // Reading a line of an operand across its rows costs about as much as transposing four.
         let lines = dense
             .iter()
             .filter(|input| is_across(input))
             .flat_map(|input| (0..2).filter(|&level| input.map.uses(loops[level])));
         let lines = lines.fold(b.index(0), |sum, level| b.add(sum, sampler.matrix.sizes[level]));
-        let is_worthwhile =
-            b.compare(lines, Predicate::Ult, sampler.matrix.position(b, sampler.matrix.sizes[0]));
+        let is_worthwhile = b.compare(
+            b.div(lines, b.index(4)),
+            Predicate::Ult,
+            sampler.matrix.position(b, sampler.matrix.sizes[0]),
+        );
         let transposed =
             |b| {
                 dense
