@@ -20,4 +20,5 @@ mod packed;
 mod signatures;
 mod sparse_calls;
 mod sparse_data;
+mod sparse_tuning;
 mod support;

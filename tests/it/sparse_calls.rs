@@ -3,18 +3,18 @@
 use mlir_memref::num_complex::Complex64;
 use mlir_memref::signature::{Encoding, IndexWidth};
 use mlir_memref::{Buffer, Compiler, ErrorKind, In, LoadOptions, Sparse, SparseIn, args};
-use ndarray::{Array1, ArrayD, Axis, Ix1, Ix2, array};
+use ndarray::{Array1, ArrayD, Ix1, Ix2, array};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
 use crate::sparse_data::{WIDTHS, matrix_formats, mostly_zero};
 use crate::support::*;
 
-fn matrix(dense: &ArrayD<f64>) -> ndarray::ArrayView2<'_, f64> {
+pub fn matrix(dense: &ArrayD<f64>) -> ndarray::ArrayView2<'_, f64> {
     dense.view().into_dimensionality::<Ix2>().unwrap()
 }
 
-fn for_random_shapes(check: impl Fn([usize; 2], u64)) {
+pub fn for_random_shapes(check: impl Fn([usize; 2], u64)) {
     check([0, 0], 0);
     // Over 127 entries, where a narrow index read as signed would go wrong.
     check([2, 252], 1);
@@ -224,31 +224,6 @@ fn another_format_or_width_is_never_converted_silently() {
 }
 
 #[test]
-fn a_sampled_product_agrees_under_every_pipeline() {
-    let source = include_str!("../../examples/kernels/sddmm.mlir").replace("@sddmm", "@f");
-    let encoding = Encoding::csr().with_widths(IndexWidth::U32, IndexWidth::U32);
-    for compiler in [plain(), Compiler::new(), Compiler::new().threads(3)] {
-        let f = function_with(&compiler, &source);
-        let check = |[rows, columns]: [usize; 2], seed: u64| {
-            let depth = seed as usize % 40;
-            let (a, b, sample) = (
-                noise::<f64>(&[rows, depth], seed),
-                noise::<f64>(&[depth, columns], seed + 1),
-                mostly_zero(&[rows, columns], seed),
-            );
-            let result =
-                f.call(args![&a, &b, &Sparse::from_dense(&encoding, &sample).unwrap()]).unwrap();
-            assert_eq!(
-                matrix(&result[0].sparse().unwrap().to_dense().unwrap()),
-                matrix(&a).dot(&matrix(&b)) * matrix(&sample)
-            );
-        };
-        for_random_shapes(check);
-        check([2000, 12], 39);
-    }
-}
-
-#[test]
 fn indices_and_divisors_in_a_sparse_body_are_checked_and_hosts_are_called() {
     let source = format!(
         "!V = tensor<?xi64, {}>
@@ -286,29 +261,6 @@ fn indices_and_divisors_in_a_sparse_body_are_checked_and_hosts_are_called() {
     assert_eq!(vector.values(), [2]);
     assert_fails(f.call(args![&vector, &[1i64]]), ErrorKind::CheckFailed, &["index 2"]);
     assert_fails(f.call(args![&vector, &[0i64; 3]]), ErrorKind::CheckFailed, &["by zero"]);
-}
-
-#[test]
-fn column_sums_and_totals_stay_serial() {
-    let source = format!(
-        "!T = tensor<?x?xf64, {}>
-         func.func @f(%a: !T, %y: tensor<?xf64>, %z: tensor<f64>) -> (tensor<?xf64>, tensor<f64>) {{
-           %columns = linalg.reduce {{ arith.addf }} ins(%a : !T) outs(%y : tensor<?xf64>) dimensions = [0]
-           %total = linalg.reduce {{ arith.addf }} ins(%a : !T) outs(%z : tensor<f64>) dimensions = [0, 1]
-           return %columns, %total : tensor<?xf64>, tensor<f64>
-         }}",
-        Encoding::csr()
-    );
-    let dense = mostly_zero(&[100_000, 2], 1);
-    let results = function_with(&Compiler::new().threads(3), &source)
-        .call(args![
-            &Sparse::from_dense(&Encoding::csr(), &dense).unwrap(),
-            &[0.0; 2],
-            &ndarray::arr0(0.0)
-        ])
-        .unwrap();
-    assert_eq!(results[0].view::<f64, _>().unwrap(), dense.sum_axis(Axis(0)));
-    assert_eq!(results[1].view::<f64, _>().unwrap(), ndarray::arr0(dense.sum()));
 }
 
 /// Runs `body`, which makes the sparse `%r` from the sparse 6 x 6 matrices `%a` and `%b`.

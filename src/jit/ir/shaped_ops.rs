@@ -106,6 +106,16 @@ impl Builder {
         self.grouped_op("bufferization.alloc_tensor", &[&[], &[tensor], &[]]).value(tensor.ty())
     }
 
+    /// A part of a dense tensor, with every size dynamic.
+    pub fn slice(self, tensor: Value, offsets: &[Value], sizes: &[Value]) -> Value {
+        let (context, rank) = (self.context, sizes.len());
+        self.grouped_op("tensor.extract_slice", &[&[tensor], offsets, sizes, &[]])
+            .attr("static_offsets", context.i64s(&vec![DYNAMIC; rank]))
+            .attr("static_sizes", context.i64s(&vec![DYNAMIC; rank]))
+            .attr("static_strides", context.i64s(&vec![1; rank]))
+            .value(context.ty(&format!("tensor<{}{}>", "?x".repeat(rank), tensor.ty().element())))
+    }
+
     /// The buffer of a dense tensor.
     pub fn read_only_buffer(self, tensor: Value) -> Value {
         self.op("bufferization.to_buffer", &[tensor])

@@ -6,20 +6,23 @@ use crate::jit::checks::CHECK;
 use crate::jit::ir::{Op, Value};
 
 pub(super) fn outline_loops(module: Op, aliases: &Aliases, kernels: &mut Kernels) {
-    let is_outermost = |nest: &Op| {
-        nest.ancestors()
-            .skip(1)
-            .all(|outer| matches!(outer.name(), "scf.if" | "func.func" | "builtin.module"))
-    };
-    let nests: Vec<_> = module
-        .find(&["scf.for"])
-        .into_iter()
-        .filter(|nest| nest.results().is_empty() && is_outermost(nest))
-        .collect();
-    for nest in nests {
-        match freedom(nest, aliases) {
-            Freedom::None => {}
-            freedom => kernels.outline(nest, freedom),
+    for function in module.find(&["func.func"]) {
+        outline_within(function, false, aliases, kernels);
+    }
+}
+
+/// Outlines the outermost loops that something can be proved about, and looks inside the rest.
+fn outline_within(parent: Op, is_repeated: bool, aliases: &Aliases, kernels: &mut Kernels) {
+    for op in parent.blocks().into_iter().flat_map(|block| block.ops()) {
+        // Inside another loop, a single one may be too short to repay a call.
+        let is_nest = op.is("scf.for")
+            && op.results().is_empty()
+            && (!is_repeated || op.descendants().iter().any(|inner| inner.is("scf.for")));
+        let freedom = if is_nest { freedom(op, aliases) } else { Freedom::None };
+        if freedom != Freedom::None {
+            kernels.outline(op, freedom);
+        } else if matches!(op.name(), "scf.if" | "scf.for" | "scf.while") {
+            outline_within(op, is_repeated || !op.is("scf.if"), aliases, kernels);
         }
     }
 }
@@ -55,7 +58,14 @@ fn freedom(nest: Op, aliases: &Aliases) -> Freedom {
     let written: Vec<_> = stores.map(|store| store.operand(1)).collect();
     let memrefs: Vec<_> =
         captures(nest).into_iter().filter(|value| value.ty().is_memref()).collect();
-    if !inside.iter().copied().all(is_transparent) || !aliases.are_independent(&written, &memrefs) {
+    if !inside.iter().copied().all(is_transparent) {
+        return Freedom::None;
+    }
+    // A rewrite of ours made this loop, and the buffer that it writes.
+    if nest.attr(PARALLEL).is_some() {
+        return Freedom::Parallel;
+    }
+    if !aliases.are_independent(&written, &memrefs) {
         return Freedom::None;
     }
     let counter = nest.body().arguments()[0];
@@ -77,7 +87,7 @@ fn freedom(nest: Op, aliases: &Aliases) -> Freedom {
     let is_countable = counter.ty().is_index()
         && nest.operand(2).integer() == Some(1)
         && nest.attr("unsignedCmp").is_none();
-    if is_countable && (nest.attr(PARALLEL).is_some() || written.iter().all(is_sliced)) {
+    if is_countable && written.iter().all(is_sliced) {
         Freedom::Parallel
     } else {
         Freedom::Disjoint

@@ -10,7 +10,8 @@ use crate::jit::ir::{Builder, Op, Value};
 
 /// Marks a function none of whose memrefs overlap, where either is written.
 pub(in crate::jit) const DISJOINT: &str = "mlir_memref.disjoint";
-/// Marks a function that LLVM must not inline. Lowering drops `func.func`'s own `no_inline`.
+/// Marks a function, or a nest that will be one, that LLVM must not inline. Lowering drops
+/// `func.func`'s own `no_inline`.
 pub(in crate::jit) const OUT_OF_LINE: &str = "mlir_memref.out_of_line";
 /// Marks a call whose first arguments are a range of iterations, which threads may share, and an
 /// estimate of the work.
@@ -80,6 +81,9 @@ impl Kernels {
         );
         if freedom != Freedom::None {
             function.set_attr(DISJOINT, b.context.unit());
+        }
+        if nest.attr(OUT_OF_LINE).is_some() {
+            function.set_attr(OUT_OF_LINE, b.context.unit());
         }
         let call = b.call(&self.name(function), &arguments);
         if is_parallel {

@@ -3,7 +3,7 @@
 use crate::jit::ir::{Builder, Op, Value};
 
 const STREAMED_AHEAD: i64 = 128;
-const GATHERED_AHEAD: i64 = 12;
+pub(super) const GATHERED_AHEAD: i64 = 12;
 /// The CPU's own prefetcher takes over a dense row after this many cache lines.
 const GATHERED_LINES: i64 = 3;
 pub(super) const CACHE_LINE: i64 = 64;
