@@ -27,6 +27,48 @@ fn tosa_with_constants_shapes_and_control_flow() {
     gives(source, &[1.0f32, 2.0, 3.0, 4.0], &[2.0f32, 4.0, 4.0, 6.0]);
 }
 
+/// `@f` picks elements from a constant of three columns, which has these bytes.
+fn table_lookups(element: &str, rows: usize, bytes: &[u8]) -> [String; 2] {
+    let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
+    let source = |value: &str| {
+        format!(
+            "func.func @f(%row: index, %column: index) -> {element} {{
+               %table = arith.constant {value} : tensor<{rows}x3x1x{element}>
+               %c0 = arith.constant 0 : index
+               %r = tensor.extract %table[%row, %column, %c0] : tensor<{rows}x3x1x{element}>
+               return %r : {element}
+             }}"
+        )
+    };
+    let resources =
+        format!("{{-# dialect_resources: {{ builtin: {{ table: \"0x08000000{digits}\" }} }} #-}}");
+    [source(&format!("dense<\"0x{digits}\">")), source("dense_resource<table>") + &resources]
+}
+
+#[test]
+fn large_constants_keep_every_element() {
+    fn check<T: Element + From<i8>, const N: usize>(element: &str, to_bytes: fn(T) -> [u8; N]) {
+        let table = noise::<T>(&[6000, 3], 1);
+        let bytes: Vec<_> = table.iter().copied().flat_map(to_bytes).collect();
+        for source in table_lookups(element, 6000, &bytes) {
+            let f = function(&source).typed::<(usize, usize), T>().unwrap();
+            assert!(table.indexed_iter().all(|(at, &x)| f.call((at[0], at[1])).unwrap() == x));
+        }
+    }
+    check("i8", i8::to_le_bytes);
+    check("bf16", bf16::to_le_bytes);
+    check("f32", f32::to_le_bytes);
+    check("i64", i64::to_le_bytes);
+}
+
+#[test]
+fn a_resource_that_is_short_or_missing_is_an_error() {
+    let [_, short] = table_lookups("f32", 6000, &[1; 40_000]);
+    let missing = short.split("{-#").next().unwrap();
+    assert_fails(Compiler::new().compile(&short), ErrorKind::Compile, &["size"]);
+    assert_fails(Compiler::new().compile(missing), ErrorKind::Compile, &["resource"]);
+}
+
 #[test]
 fn unsigned_tensors_behind_casts() {
     let source = "func.func @f(%x: tensor<?xui32>) -> tensor<?xui32> {

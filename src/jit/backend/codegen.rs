@@ -12,7 +12,7 @@ use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity, LLVMLinkage, LLVMVisibility};
 
-use super::{Owned, Target, outcome, take_message};
+use super::{Owned, Target, outcome, take_message, weights};
 use crate::error::{Result, bail, error};
 use crate::jit::OptLevel;
 use crate::jit::entry::MANIFEST_SYMBOL;
@@ -55,6 +55,7 @@ fn c_string(text: &str) -> CString {
 
 pub(in crate::jit) fn emit_object(ir: Ir, target: &Target, level: OptLevel) -> Result<Vec<u8>> {
     LazyLock::force(&NATIVE_TARGET);
+    weights::flatten(ir.module());
     let errors = RefCell::new(Vec::<String>::new());
     let bf16 = ir.module().context().ty("bf16");
     let uses_bf16 = ir

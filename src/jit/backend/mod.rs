@@ -7,6 +7,7 @@ mod codegen;
 mod engine;
 mod linker;
 mod target;
+mod weights;
 
 pub(super) use codegen::emit_object;
 pub(super) use engine::load;

@@ -14,7 +14,7 @@ impl Context {
             .unwrap_or_else(|| panic!("bad attribute `{text}`"))
     }
 
-    pub fn string(self, text: &str) -> Attr {
+    pub fn string(self, text: &(impl AsRef<[u8]> + ?Sized)) -> Attr {
         Attr(mlir!(mlirStringAttrGet(self.0, string_ref(text))))
     }
 
@@ -98,6 +98,25 @@ impl Attr {
         (0..mlir!(mlirElementsAttrGetNumElements(self.0)))
             .map(|index| mlir!(mlirDenseElementsAttrGetInt8Value(self.0, index as isize)) as u8)
             .collect()
+    }
+
+    /// The type of a dense constant or resource, if that is a tensor.
+    pub fn tensor_ty(self) -> Option<Ty> {
+        let is_dense = mlir!(mlirAttributeIsADenseElements(self.0))
+            || mlir!(mlirAttributeIsADenseResourceElements(self.0));
+        is_dense.then(|| Ty(mlir!(mlirAttributeGetType(self.0)))).filter(|ty| ty.is_tensor())
+    }
+
+    /// The storage of a dense constant of 8- to 64-bit numbers, unless they are all the same.
+    pub fn raw_elements(self) -> Option<Vec<u8>> {
+        let ty = self.tensor_ty().filter(|_| mlir!(mlirAttributeIsADenseElements(self.0)))?;
+        let bits = ty.element().float_bits().or(ty.element().integer_bits())?;
+        if !matches!(bits, 8 | 16 | 32 | 64) || mlir!(mlirDenseElementsAttrIsSplat(self.0)) {
+            return None;
+        }
+        let data = mlir!(mlirDenseElementsAttrGetRawData(self.0)).cast();
+        let length = ty.element_count()? as usize * (bits as usize / 8);
+        Some(bytes(mlir_sys::MlirStringRef { data, length }).to_vec())
     }
 
     /// An integer of up to 64 bits, sign-extended.

@@ -212,6 +212,23 @@ impl Op {
         self.erase();
     }
 
+    /// The contents of the one resource that this operation names, if the module has it.
+    pub fn resource_bytes(self) -> Option<Vec<u8>> {
+        // The C API gives a resource's length only by printing it, after an outermost operation.
+        let (copy, flags) = (self.duplicate(), mlir!(mlirOpPrintingFlagsCreate()));
+        mlir!(mlirOpPrintingFlagsAssumeVerified(flags));
+        let text = collect_text(|callback, data| {
+            mlir!(mlirOperationPrintWithFlags(copy.0, flags, callback, data))
+        });
+        mlir!(mlirOpPrintingFlagsDestroy(flags));
+        copy.erase();
+        let digits = text.rsplit_once("{-#")?.1.rsplit_once("\"0x")?.1.split('"').next()?;
+        let digit = |digit: u8| char::from(digit).to_digit(16);
+        let byte = |pair: &[u8]| Some((digit(pair[0])? << 4 | digit(pair[1])?) as u8);
+        // The first four bytes are its alignment.
+        digits.as_bytes().chunks_exact(2).skip(4).map(byte).collect()
+    }
+
     /// The operation as text, with large constants left out.
     pub fn print(self) -> String {
         let flags = mlir!(mlirOpPrintingFlagsCreate());
