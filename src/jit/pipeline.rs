@@ -159,7 +159,9 @@ impl<'a> Stages<'a> {
             if uses_shapes {
                 ir.run(SHAPE_TO_ARITH)?;
             }
-            lower::elementwise_to_linalg(ir)
+            lower::elementwise_to_linalg(ir)?;
+            lower::lower_gathers(ir.module(), options.checks);
+            Ok(())
         })?;
         self.prepare(interface)?;
         self.run("decompose", |ir| {

@@ -54,6 +54,9 @@ checked! {
     a_load: "%r = memref.load %m[%n] : !M" => "i32", 3, [(4, "index 4")];
     an_affine_store: "affine.store %zero, %m[symbol(%n) + 1] : !M %r = arith.constant 0 : i32" => "i32", 2, [(3, "index 4")];
     a_gather_in_a_fused_body: "%r = tensor.generate %n { ^bb0(%i: index): %x = tensor.extract %t[%i] : !T tensor.yield %x : i32 } : !T" => "!T", 4, [(5, "index 4")];
+    a_gather: "%i = tensor.splat %n : tensor<2x1xindex> %r = tensor.gather %t[%i] gather_dims([0]) : (!T, tensor<2x1xindex>) -> tensor<2xi32>" => "tensor<2xi32>", 3, [(4, "index 4"), (-1, "index -1")];
+    a_scatter: "%i = tensor.splat %n : tensor<1x1xindex> %s = tensor.splat %zero : tensor<1xi32> %r = tensor.scatter %s into %t[%i] scatter_dims([0]) unique : (tensor<1xi32>, !T, tensor<1x1xindex>) -> !T" => "!T", 3, [(4, "index 4")];
+    a_scatter_of_too_many_elements: format!("{OTHER} %i = tensor.splat %c0[%c1] : tensor<?x1xindex> %r = tensor.scatter %o into %t[%i] scatter_dims([0]) unique : (!T, !T, tensor<?x1xindex>) -> !T") => "!T", 1, [(2, "size 2"), (0, "size 0")];
     a_slice: "%r = tensor.extract_slice %t[1] [%n] [2] : !T to !T" => "!T", 2, [(3, "index 5"), (-1, "negative"), (isize::MAX, "overflows")];
     a_subview: "%s = memref.subview %m[%n] [2] [1] : !M to memref<2xi32, strided<[1], offset: ?>> %r = affine.load %s[0] : memref<2xi32, strided<[1], offset: ?>>" => "i32", 2, [(3, "index 4"), (-1, "index -1")];
     a_slice_of_another_size: format!("{OTHER} %two = arith.addi %c1, %c1 : index %r = tensor.insert_slice %o into %t[0] [%two] [1] : !T into !T") => "!T", 2, [(3, "size 3")];

@@ -2,7 +2,7 @@
 
 use mlir_memref::half::bf16;
 use mlir_memref::{Compiler, Element, ErrorKind, args};
-use ndarray::array;
+use ndarray::{IxDyn, array, s};
 
 use crate::support::*;
 
@@ -78,6 +78,81 @@ fn unsigned_tensors_behind_casts() {
       return %r : tensor<?xui32>
     }";
     gives(source, &[1u32, 0x7fff_ffff], &[2u32, 0xffff_fffe]);
+}
+
+#[test]
+fn gathers_and_scatters_with_and_without_their_unit_axes() {
+    for slices in ["tensor<?x1x?x1xf32>", "tensor<?x?xf32>"] {
+        let source = format!(
+            "!W = tensor<?x?x3xf32>
+             !I = tensor<?x2xi32>
+             func.func @f(%from: !W, %into: !W, %i: !I) -> ({slices}, !W) {{
+               %g = tensor.gather %from[%i] gather_dims([0, 2]) : (!W, !I) -> {slices}
+               %s = tensor.scatter %g into %into[%i] scatter_dims([0, 2]) unique : ({slices}, !W, !I) -> !W
+               return %g, %s : {slices}, !W
+             }}"
+        );
+        let (from, into) = (noise::<f32>(&[2, 4, 3], 1), noise::<f32>(&[2, 4, 3], 2));
+        let (mut gathered, mut scattered) = (Vec::<f32>::new(), into.clone());
+        for line in [s![1, .., 2], s![0, .., 1]] {
+            gathered.extend(from.slice(line));
+            scattered.slice_mut(line).assign(&from.slice(line));
+        }
+        for compiler in [Compiler::new(), plain()] {
+            let results = function_with(&compiler, &source)
+                .call(args![&from, &into, &array![[1, 2], [0, 1]]])
+                .unwrap();
+            assert!(results[0].view::<f32, IxDyn>().unwrap().iter().eq(&gathered));
+            assert_eq!(results[1].view::<f32, IxDyn>().unwrap(), scattered);
+            assert_eq!(into, noise(&[2, 4, 3], 2));
+        }
+    }
+}
+
+#[test]
+fn a_vector_scan() {
+    let source = "func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
+      %c0 = arith.constant 0 : index
+      %zero = arith.constant 0 : i32
+      %start = arith.constant dense<0> : vector<i32>
+      %v = vector.transfer_read %x[%c0], %zero : tensor<4xi32>, vector<4xi32>
+      %sums, %total = vector.scan <add>, %v, %start {inclusive = true, reduction_dim = 0} : vector<4xi32>, vector<i32>
+      %r = vector.transfer_write %sums, %x[%c0] : vector<4xi32>, tensor<4xi32>
+      return %r : tensor<4xi32>
+    }";
+    gives(source, &[1, 2, 3, 4], &[1, 3, 6, 10]);
+}
+
+#[test]
+fn softmax_on_memrefs_sees_each_write_before_it() {
+    let source = "!M = memref<?xf32, strided<[?], offset: ?>>
+    func.func @f(%x: !M, %y: memref<?xf32>) {
+      %c0 = arith.constant 0 : index
+      %least = arith.constant 0xFF800000 : f32
+      linalg.softmax dimension(0) ins(%x : !M) outs(%y : memref<?xf32>)
+      memref.store %least, %x[%c0] : !M
+      linalg.softmax dimension(0) ins(%x : !M) outs(%x : !M)
+      return
+    }";
+    for compiler in [Compiler::new(), plain()] {
+        let (mut x, mut y) = (array![3.0f32, 9.0, 3.0], [0.0f32; 2]);
+        function_with(&compiler, source).call(args![x.slice_mut(s![..;2]), &mut y]).unwrap();
+        assert_eq!((x, y), (array![0.0, 9.0, 1.0], [0.5; 2]));
+    }
+}
+
+#[test]
+fn softmax_between_operands_of_different_kinds() {
+    let source = "func.func @f(%x: memref<2xf32>) -> tensor<?xf32> {
+      %c2 = arith.constant 2 : index
+      %empty = tensor.empty(%c2) : tensor<?xf32>
+      %t = linalg.softmax dimension(0) ins(%x : memref<2xf32>) outs(%empty : tensor<?xf32>) -> tensor<?xf32>
+      %m = memref.alloc() : memref<2xf32>
+      linalg.softmax dimension(0) ins(%t : tensor<?xf32>) outs(%m : memref<2xf32>)
+      %r = linalg.softmax dimension(0) ins(%m : memref<2xf32>) outs(%t : tensor<?xf32>) -> tensor<?xf32>
+      return %r : tensor<?xf32>
+    }";
+    gives(source, &[7.0f32; 2], &[0.5f32; 2]);
 }
 
 #[test]

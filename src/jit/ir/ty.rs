@@ -194,12 +194,21 @@ impl Ty {
 
     /// The row-major memref with this shape and these elements.
     pub fn buffer(self) -> Self {
+        self.respelled("memref")
+    }
+
+    /// The dense tensor with this shape and these elements.
+    pub fn tensor(self) -> Self {
+        self.respelled("tensor")
+    }
+
+    fn respelled(self, kind: &str) -> Self {
         let shape: String = self
             .shape()
             .iter()
             .map(|size| size.map_or("?x".into(), |size| format!("{size}x")))
             .collect();
-        self.context().ty(&format!("memref<{shape}{}>", self.element()))
+        self.context().ty(&format!("{kind}<{shape}{}>", self.element()))
     }
 
     pub fn vector_of(self, length: i64) -> Self {

@@ -19,6 +19,14 @@ module attributes {transform.with_named_sequence} {
     transform.structured.lower_unpack %unpacks : (!transform.op<"linalg.unpack">)
       -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">,
           !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">)
+
+    %scans = transform.structured.match ops{["vector.scan"]} in %module
+      : (!transform.any_op) -> !transform.any_op
+    %functions = transform.get_parent_op %scans {isolated_from_above, deduplicate}
+      : (!transform.any_op) -> !transform.any_op
+    transform.apply_patterns to %functions {
+      transform.apply_patterns.vector.lower_scan
+    } : !transform.any_op
     transform.yield
   }
 }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod broadcasts;
+mod gathers;
 mod globals;
 mod initialize;
 mod release;
@@ -10,6 +11,7 @@ pub(super) mod sparse;
 mod tensors;
 
 pub(super) use broadcasts::drop_needless_broadcasts;
+pub(super) use gathers::lower_gathers;
 pub(super) use initialize::{OVERWRITTEN, first_user};
 pub(super) use repair::{hoist_allocas, repair};
 pub(super) use tensors::{

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
 use crate::jit::interface::is_public;
-use crate::jit::ir::{Builder, Ir, Op, Ty};
+use crate::jit::ir::{Builder, Ir, Op, Ty, Value};
 use crate::jit::structured::Generic;
 
 /// A splat constant with more elements than this is filled in at run time, not stored.
@@ -56,7 +56,8 @@ pub(in crate::jit) fn decompose(ir: &Ir) -> Result<()> {
     let module = ir.module();
     erase_schedules(module);
     super::globals::lower(module);
-    if !module.find(&["linalg.softmax", "linalg.pack", "linalg.unpack"]).is_empty() {
+    module.find(&["linalg.softmax"]).into_iter().for_each(softmax_on_tensors);
+    if !module.find(&["linalg.softmax", "linalg.pack", "linalg.unpack", "vector.scan"]).is_empty() {
         ir.apply_schedule(include_bytes!("decompose.mlir"))?;
     }
     for op in module.descendants() {
@@ -67,6 +68,30 @@ pub(in crate::jit) fn decompose(ir: &Ir) -> Result<()> {
         }
     }
     ir.run("linalg-generalize-named-ops, lower-affine")
+}
+
+/// Upstream decomposes a softmax only between two tensors of one type.
+fn softmax_on_tensors(softmax: Op) {
+    let (b, mut input, output) = (Builder::before(softmax), softmax.operand(0), softmax.operand(1));
+    if input.ty().is_tensor() && input.ty() == output.ty() {
+        return;
+    }
+    let unit = b.context.unit();
+    if input.ty().is_memref() {
+        let ty = input.ty().tensor();
+        input = b.op("bufferization.to_tensor", &[input]).attr("restrict", unit).value(ty);
+    }
+    let empty = b.op("tensor.empty", &b.dynamic_dims(input)).value(input.ty());
+    let dimension = softmax.attr("dimension").expect("the verifier requires it");
+    let result =
+        b.op("linalg.softmax", &[input, empty]).attr("dimension", dimension).value(empty.ty());
+    if output.ty().is_memref() {
+        b.op("bufferization.materialize_in_destination", &[result, output])
+            .attr("writable", unit)
+            .build();
+    }
+    let cast = |old: Value| b.cast("tensor.cast", result, old.ty());
+    softmax.replace_with(&softmax.results().into_iter().map(cast).collect::<Vec<_>>());
 }
 
 /// Schedules that were left in the module are not code.
