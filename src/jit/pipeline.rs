@@ -164,9 +164,7 @@ impl<'a> Stages<'a> {
             Ok(())
         })?;
         self.prepare(interface)?;
-        self.run("decompose", |ir| {
-            lower::decompose(ir).and_then(|()| lower::sparse::settle_destinations(ir))
-        })?;
+        self.run("decompose", |ir| lower::decompose(ir).and_then(|()| lower::sparse::prepare(ir)))?;
         if is_fast {
             self.run("fuse", |ir| tune::fuse(ir, is_sparse, options.exact_arithmetic))?;
         }

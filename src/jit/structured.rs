@@ -65,6 +65,14 @@ impl Generic {
         ops
     }
 
+    /// Its `linalg.index` operations. One in a nested linalg operation belongs to that.
+    pub fn indices(&self) -> Vec<Op> {
+        let is_own = |op: &Op| {
+            op.ancestors().skip(1).find(|outer| outer.dialect() == "linalg") == Some(self.op)
+        };
+        self.op.find(&["linalg.index"]).into_iter().filter(is_own).collect()
+    }
+
     pub fn yielded(&self) -> Vec<Value> {
         self.op.body().terminator().operands()
     }
@@ -155,11 +163,8 @@ impl Generic {
         mut mapping: HashMap<Value, Value>,
         mut index: impl FnMut(Builder, usize) -> Value,
     ) -> Vec<Value> {
-        // A `linalg.index` in a nested linalg operation belongs to that operation.
-        let is_own = |op: &Op| {
-            op.ancestors().skip(1).find(|outer| outer.dialect() == "linalg") == Some(self.op)
-        };
-        for op in self.op.find(&["linalg.index"]).into_iter().filter(is_own) {
+        let own = self.indices();
+        for op in &own {
             mapping.insert(
                 op.result(),
                 index(b, op.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize),
@@ -171,7 +176,7 @@ impl Generic {
                 .descendants()
                 .into_iter()
                 .zip(nested)
-                .filter(|(original, _)| original.is("linalg.index") && is_own(original))
+                .filter(|(original, _)| own.contains(original))
             {
                 copy.replace_with(&[mapping[&original.result()]]);
             }

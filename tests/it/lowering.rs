@@ -1,7 +1,8 @@
 //! Modules that upstream's stock pipelines refuse, miscompile or crash on.
 
 use mlir_memref::half::bf16;
-use mlir_memref::{Compiler, Element, ErrorKind, args};
+use mlir_memref::num_complex::Complex32;
+use mlir_memref::{Compiler, Element, ErrorKind, OptLevel, args};
 use ndarray::{IxDyn, array, s};
 
 use crate::support::*;
@@ -59,6 +60,37 @@ fn large_constants_keep_every_element() {
     check("bf16", bf16::to_le_bytes);
     check("f32", f32::to_le_bytes);
     check("i64", i64::to_le_bytes);
+}
+
+#[test]
+fn resources_of_booleans_and_of_complex_numbers() {
+    let source = r#"func.func @f(%x: tensor<2xcomplex<f32>>) -> tensor<2xcomplex<f32>> {
+      %mask = arith.constant dense_resource<mask> : tensor<2xi1>
+      %other = arith.constant dense_resource<other> : tensor<2xcomplex<f32>>
+      %r = arith.select %mask, %other, %x : tensor<2xi1>, tensor<2xcomplex<f32>>
+      return %r : tensor<2xcomplex<f32>>
+    }
+    {-# dialect_resources: { builtin: {
+      mask: "0x010000000001", other: "0x0400000000000000000000000000803F00000040"
+    } } #-}"#;
+    let x = Complex32::new(5.0, 6.0);
+    gives(source, &[x; 2], &[x, Complex32::new(1.0, 2.0)]);
+}
+
+#[test]
+fn a_large_global_is_aligned_for_vectors() {
+    let source = format!(
+        "llvm.mlir.global @before(1 : i8) : i8
+         llvm.mlir.global @large(dense<{:?}> : tensor<4096xi32>) : !llvm.array<4096 x i32>
+         llvm.func @f() -> i64 {{
+           %pointer = llvm.mlir.addressof @large : !llvm.ptr
+           %address = llvm.ptrtoint %pointer : !llvm.ptr to i64
+           llvm.return %address : i64
+         }}",
+        Vec::from_iter(0..4096)
+    );
+    let f = function_with(&Compiler::new().opt_level(OptLevel::O0), &source);
+    assert_eq!(scalar::<i64>(f.call(args![])) % 16, 0);
 }
 
 #[test]

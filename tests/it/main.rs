@@ -20,5 +20,6 @@ mod packed;
 mod signatures;
 mod sparse_calls;
 mod sparse_data;
+mod sparse_lowering;
 mod sparse_tuning;
 mod support;

@@ -100,10 +100,13 @@ impl Attr {
             .collect()
     }
 
+    pub fn is_resource(self) -> bool {
+        mlir!(mlirAttributeIsADenseResourceElements(self.0))
+    }
+
     /// The type of a dense constant or resource, if that is a tensor.
     pub fn tensor_ty(self) -> Option<Ty> {
-        let is_dense = mlir!(mlirAttributeIsADenseElements(self.0))
-            || mlir!(mlirAttributeIsADenseResourceElements(self.0));
+        let is_dense = mlir!(mlirAttributeIsADenseElements(self.0)) || self.is_resource();
         is_dense.then(|| Ty(mlir!(mlirAttributeGetType(self.0)))).filter(|ty| ty.is_tensor())
     }
 

@@ -188,6 +188,13 @@ impl Op {
         self.descendants().into_iter().filter(|op| names.contains(&op.name())).collect()
     }
 
+    /// The values from outside that this operation and those in it use, each once.
+    pub fn captures(self) -> Vec<Value> {
+        let mut seen = std::collections::HashSet::new();
+        let operands = [self].into_iter().chain(self.descendants()).flat_map(Self::operands);
+        operands.filter(|&value| seen.insert(value) && !value.is_inside(self)).collect()
+    }
+
     /// A deep copy, which is in no block yet.
     pub fn duplicate(self) -> Self {
         Self(mlir!(mlirOperationClone(self.0)))

@@ -123,6 +123,13 @@ impl Builder {
             .value(tensor.ty().buffer())
     }
 
+    /// A memref's present contents, as a tensor that nothing may write into.
+    pub fn tensor_of(self, memref: Value) -> Value {
+        self.op("bufferization.to_tensor", &[memref])
+            .attr("restrict", self.context.unit())
+            .value(memref.ty().tensor_with(memref.ty().element()))
+    }
+
     /// A private, mutable global, which starts as zeros unless it has a value.
     pub fn global(self, name: &str, ty: Ty, value: Option<Attr>) -> Op {
         self.op("memref.global", &[])

@@ -75,6 +75,12 @@ impl Ty {
         mlir!(mlirTypeIsAFloat(self.0)).then(|| mlir!(mlirFloatTypeGetWidth(self.0)))
     }
 
+    /// The type of each half of a complex number.
+    pub fn complex_part(self) -> Option<Self> {
+        mlir!(mlirTypeIsAComplex(self.0))
+            .then(|| Self(mlir!(mlirComplexTypeGetElementType(self.0))))
+    }
+
     /// The bytes of a scalar or a vector, as near as a limit or a check needs them.
     pub fn size(self) -> Option<i64> {
         if self.is_vector() {
@@ -83,8 +89,8 @@ impl Ty {
                 .try_into()
                 .ok();
         }
-        if mlir!(mlirTypeIsAComplex(self.0)) {
-            return Some(2 * Self(mlir!(mlirComplexTypeGetElementType(self.0))).size()?);
+        if let Some(part) = self.complex_part() {
+            return Some(2 * part.size()?);
         }
         let bits = self.integer_bits().or(self.float_bits()).or(self.is_index().then_some(64))?;
         Some(bits.div_ceil(8).next_power_of_two().into())
@@ -194,21 +200,21 @@ impl Ty {
 
     /// The row-major memref with this shape and these elements.
     pub fn buffer(self) -> Self {
-        self.respelled("memref")
+        self.respelled("memref", self.element())
     }
 
-    /// The dense tensor with this shape and these elements.
-    pub fn tensor(self) -> Self {
-        self.respelled("tensor")
+    /// The dense tensor with this shape.
+    pub fn tensor_with(self, element: Self) -> Self {
+        self.respelled("tensor", element)
     }
 
-    fn respelled(self, kind: &str) -> Self {
+    fn respelled(self, kind: &str, element: Self) -> Self {
         let shape: String = self
             .shape()
             .iter()
             .map(|size| size.map_or("?x".into(), |size| format!("{size}x")))
             .collect();
-        self.context().ty(&format!("{kind}<{shape}{}>", self.element()))
+        self.context().ty(&format!("{kind}<{shape}{element}>"))
     }
 
     pub fn vector_of(self, length: i64) -> Self {

@@ -76,10 +76,8 @@ fn softmax_on_tensors(softmax: Op) {
     if input.ty().is_tensor() && input.ty() == output.ty() {
         return;
     }
-    let unit = b.context.unit();
     if input.ty().is_memref() {
-        let ty = input.ty().tensor();
-        input = b.op("bufferization.to_tensor", &[input]).attr("restrict", unit).value(ty);
+        input = b.tensor_of(input);
     }
     let empty = b.op("tensor.empty", &b.dynamic_dims(input)).value(input.ty());
     let dimension = softmax.attr("dimension").expect("the verifier requires it");
@@ -87,7 +85,7 @@ fn softmax_on_tensors(softmax: Op) {
         b.op("linalg.softmax", &[input, empty]).attr("dimension", dimension).value(empty.ty());
     if output.ty().is_memref() {
         b.op("bufferization.materialize_in_destination", &[result, output])
-            .attr("writable", unit)
+            .attr("writable", b.context.unit())
             .build();
     }
     let cast = |old: Value| b.cast("tensor.cast", result, old.ty());

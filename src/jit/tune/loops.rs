@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::aliases::Aliases;
 use super::math;
 use super::nests::is_transparent;
-use super::outline::{Freedom, Kernels, captures};
+use super::outline::{Freedom, Kernels};
 use crate::jit::ir::{Builder, LONGEST_UNROLLED, Op, Value};
 use crate::jit::structured::{Generic, Operand};
 
@@ -79,7 +79,7 @@ pub(super) fn lower(generic: &Generic, aliases: &Aliases, kernels: &mut Kernels,
 pub(super) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
     let written: Vec<_> = generic.outputs.iter().map(|output| output.value).collect();
     let memrefs: Vec<_> =
-        captures(generic.op).into_iter().filter(|value| value.ty().is_memref()).collect();
+        generic.op.captures().into_iter().filter(|value| value.ty().is_memref()).collect();
     let is_self_contained = |output: &Operand| {
         output.map.is_projection()
             && generic

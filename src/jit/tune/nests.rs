@@ -1,7 +1,7 @@
 //! Finds what can be proved about loops that the sparsifier or the user wrote.
 
 use super::aliases::Aliases;
-use super::outline::{Freedom, Kernels, PARALLEL, captures};
+use super::outline::{Freedom, Kernels, PARALLEL};
 use crate::jit::checks::CHECK;
 use crate::jit::ir::{Op, Value};
 
@@ -57,7 +57,7 @@ fn freedom(nest: Op, aliases: &Aliases) -> Freedom {
     let stores = inside.iter().filter(|op| op.is("memref.store"));
     let written: Vec<_> = stores.map(|store| store.operand(1)).collect();
     let memrefs: Vec<_> =
-        captures(nest).into_iter().filter(|value| value.ty().is_memref()).collect();
+        nest.captures().into_iter().filter(|value| value.ty().is_memref()).collect();
     if !inside.iter().copied().all(is_transparent) {
         return Freedom::None;
     }

@@ -3,7 +3,7 @@
 //! That lets LLVM know which buffers are disjoint, lets threads share a nest, compiles identical
 //! nests once, and keeps LLVM's time linear in their number.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::jit::checks::MESSAGE;
 use crate::jit::ir::{Builder, Op, Value};
@@ -56,7 +56,7 @@ impl Kernels {
         }
         let range = arguments.len();
         let (constants, captured): (Vec<_>, Vec<_>) =
-            captures(nest).into_iter().partition(|value| value.constant().is_some());
+            nest.captures().into_iter().partition(|value| value.constant().is_some());
         arguments.extend(&captured);
 
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
@@ -112,13 +112,6 @@ impl Kernels {
         self.names.extend(text.map(|text| (text, name.clone())));
         name
     }
-}
-
-/// The values from outside that `nest` uses, each once.
-pub(super) fn captures(nest: Op) -> Vec<Value> {
-    let mut seen = HashSet::new();
-    let operands = [nest].into_iter().chain(nest.descendants()).flat_map(Op::operands);
-    operands.filter(|&value| seen.insert(value) && !value.is_inside(nest)).collect()
 }
 
 /// Roughly how many scalar operations `op` runs, computed at `b`, before `nest`.

@@ -3,7 +3,6 @@
 use std::iter::successors;
 
 use super::aliases::{Aliases, Root};
-use super::outline::captures;
 use crate::jit::ir::Op;
 use crate::jit::structured::{Generic, Operand};
 
@@ -32,7 +31,8 @@ fn reuse_input(generic: &Generic, aliases: &Aliases) -> Option<()> {
 
     let can_take_over = |input: &Operand| {
         let root = aliases.root(input.value);
-        let mut others = captures(op)
+        let mut others = op
+            .captures()
             .into_iter()
             .filter(|&other| other != input.value && other.ty().is_memref());
         input

@@ -10,7 +10,7 @@ use crate::jit::structured::{Generic, Operand};
 use crate::signature::LevelFormat;
 
 /// Gives each operation that inserts a new, empty output, and each other one a copy to work in.
-pub(in crate::jit) fn settle_destinations(ir: &Ir) -> Result<()> {
+pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
     for op in ir.module().find(&["linalg.generic"]) {
         let Some(generic) = Generic::of(op) else { continue };
         let [output] = &generic.outputs[..] else { continue };
@@ -23,7 +23,7 @@ pub(in crate::jit) fn settle_destinations(ir: &Ir) -> Result<()> {
             )
             .value(old.ty())
         };
-        let keeps_structure = vanishes(generic.yielded()[0], output.element)
+        let keeps_structure = only_scales(&generic, output.element)
             && !generic.inputs.iter().any(|input| input.value.ty().is_sparse());
         // Bufferization would copy any other once more, which the sparsifier cannot do.
         let levels = &ty.encoding.levels;
@@ -60,6 +60,23 @@ pub(in crate::jit) fn settle_destinations(ir: &Ir) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the body computes from `entry` and invariants alone, and keeps zeros zero. The sparsifier
+/// updates nothing else in place: even a product with a dense element makes it insert.
+fn only_scales(generic: &Generic, entry: Value) -> bool {
+    let mut scaled = HashSet::from([entry]);
+    for op in generic.body() {
+        let keeps_zeros = matches!(op.name(), "arith.mulf" | "arith.muli" | "arith.negf")
+            || (op.is("sparse_tensor.unary") && is_one_case(op));
+        let varying: Vec<_> =
+            op.operands().into_iter().filter(|operand| operand.is_inside(generic.op)).collect();
+        if keeps_zeros && !varying.is_empty() && varying.iter().all(|value| scaled.contains(value))
+        {
+            scaled.insert(op.result());
+        }
+    }
+    scaled.contains(&generic.yielded()[0])
 }
 
 fn is_empty(tensor: Value) -> bool {

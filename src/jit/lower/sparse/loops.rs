@@ -1,7 +1,7 @@
 //! The sparsifier's bufferization refuses a loop that yields a new tensor, as iterative solvers do,
 //! and has no option to allow it.
 
-use super::{assemble, buffers, sparse_type};
+use super::storage::{buffers, reassemble, sparse_type};
 use crate::jit::checks;
 use crate::jit::ir::{Builder, Op, Predicate, Value};
 use crate::jit::structured::shape_source;
@@ -97,13 +97,7 @@ fn carry_buffers(repeat: Op) {
             };
             let [buffers, sizes] = [ty.encoding.buffers().len(), ty.encoding.levels.len()]
                 .map(|count| parts.by_ref().take(count).collect::<Vec<_>>());
-            Some(assemble(
-                b,
-                result.ty(),
-                &buffers,
-                &buffers.iter().map(|&buffer| b.dim(buffer, 0)).collect::<Vec<_>>(),
-                &sizes,
-            ))
+            Some(reassemble(b, result.ty(), &buffers, &sizes))
         };
         results.iter().zip(&replaced).filter_map(whole).collect()
     };

@@ -1,16 +1,20 @@
 //! Runs the sparsifier, and steers round its hazards.
 
 mod destinations;
+mod indices;
 mod loops;
+mod scratch;
+mod shapes;
 mod storage;
 mod widths;
 
-pub(in crate::jit) use destinations::{is_one_case, settle_destinations, vanishes};
+pub(in crate::jit) use destinations::{is_one_case, vanishes};
 pub(in crate::jit) use storage::{assemble, buffer_types, buffers, sparse_type};
 pub(in crate::jit) use widths::require_fit;
 
 use crate::error::Result;
 use crate::jit::ir::{Block, Builder, Ir, Op};
+use crate::jit::structured::{Generic, touches_sparse};
 
 /// Leaves `sparse-assembler` out: it cannot take dynamic shapes, and the sparsifier's own storage
 /// can be passed with no copy.
@@ -24,6 +28,13 @@ pub(in crate::jit) fn is_used(module: Op) -> bool {
         op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments))
     });
     values.any(|value| value.ty().is_sparse())
+}
+
+/// What must be mended before any of upstream's sparse rewrites run.
+pub(in crate::jit) fn prepare(ir: &Ir) -> Result<()> {
+    destinations::settle_destinations(ir)?;
+    shapes::separate_casts(ir.module());
+    Ok(())
 }
 
 pub(in crate::jit) fn sparsify(ir: &mut Ir) -> Result<()> {
@@ -42,12 +53,27 @@ pub(in crate::jit) fn sparsify(ir: &mut Ir) -> Result<()> {
         }
     }
     ir.module().find(&["bufferization.alloc_tensor"]).into_iter().for_each(storage::copy_by_levels);
+    // The sparsifier starts with this too. It makes sparse operations out of dense ones.
+    ir.run("pre-sparsification-rewrite")?;
+    let module = ir.module();
+    sparse_generics(module).for_each(|generic| shapes::hide_single_blocks(&generic));
+    for (number, generic) in sparse_generics(module).enumerate() {
+        scratch::outline_reduction(module, &generic, number);
+    }
+    sparse_generics(module).for_each(indices::read_from_lists);
     if !(loops::carry_tensors(ir.module()) && ir.try_run(SPARSIFY)) {
         loops::yield_in_place(ir.module());
         ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))?;
     }
+    indices::remove_lists(ir.module());
     widths::guard(ir.module());
     Ok(())
+}
+
+/// Each is read only when it is reached, since rewriting one changes the operands of the next.
+fn sparse_generics(module: Op) -> impl Iterator<Item = Generic> {
+    let ops = module.find(&["linalg.generic"]).into_iter();
+    ops.filter(|&op| touches_sparse(op)).filter_map(Generic::of)
 }
 
 /// Converting from an unordered coordinate list sorts its buffers in place.

@@ -90,6 +90,12 @@ pub(in crate::jit) fn assemble(
     b.op("builtin.unrealized_conversion_cast", &[buffers, &[specifier]].concat()).value(ty)
 }
 
+/// Puts together what [`buffers`] took apart.
+pub(super) fn reassemble(b: Builder, ty: Ty, buffers: &[Value], level_sizes: &[Value]) -> Value {
+    let lengths: Vec<_> = buffers.iter().map(|&buffer| b.dim(buffer, 0)).collect();
+    assemble(b, ty, buffers, &lengths, level_sizes)
+}
+
 /// The sparsifier loses the source of a copy whose levels are not simply its axes, as in CSC or BSR.
 /// So copy the tensor whose axes are those levels, which has the same buffers.
 pub(super) fn copy_by_levels(copy: Op) {
