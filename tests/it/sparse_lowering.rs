@@ -2,7 +2,7 @@
 
 use mlir_memref::signature::Encoding;
 use mlir_memref::{Compiler, ErrorKind, Sparse, args};
-use ndarray::{Array1, ArrayD, Axis};
+use ndarray::{Array1, ArrayD, Axis, s};
 
 use crate::sparse_calls::matrix;
 use crate::sparse_data::{matrix_formats, mostly_zero};
@@ -184,6 +184,140 @@ fn a_static_shape_may_have_a_single_block_along_an_axis() {
         assert_eq!(results[0].sparse::<f64>().unwrap().to_dense().unwrap(), &dense * 2.0);
         assert_eq!(results[1].view::<f64, _>().unwrap(), matrix(&dense).dot(&x) * 2.0);
     }
+}
+
+/// `@f` makes `%p` from the entries `%x` and `%y`, the row's `%v`, and the dense output's `%old`.
+fn pointwise(encoding: &Encoding, body: &str) -> String {
+    format!(
+        "!T = tensor<?x?xf64, {encoding}> !D = tensor<?x?xf64> #same = affine_map<(i, j) -> (i, j)>
+         func.func @f(%a: !T, %b: !T, %rows: tensor<?xf64>, %out: !D) -> !D {{
+           %one = arith.constant 1.0 : f64
+           %r = linalg.generic {{indexing_maps = [#same, #same, affine_map<(i, j) -> (i)>, #same], iterator_types = [\"parallel\", \"parallel\"]}}
+             ins(%a, %b, %rows : !T, !T, tensor<?xf64>) outs(%out : !D) {{
+           ^bb0(%x: f64, %y: f64, %v: f64, %old: f64): {body} linalg.yield %p : f64
+           }} -> !D
+           return %r : !D
+         }}"
+    )
+}
+
+const WHERE_ABSENT: &str = "%absent = sparse_tensor.unary %x : f64 to f64
+    present = {} absent = { sparse_tensor.yield %one : f64 }";
+
+#[test]
+fn absent_elements_count_as_zeros() {
+    type Reference = fn([f64; 4]) -> f64;
+    let cases: [(&str, Reference); 7] = [
+        ("%p = arith.mulf %old, %x : f64", |[x, _, _, old]| old * x),
+        ("%p = arith.subf %x, %old : f64", |[x, _, _, old]| x - old),
+        ("%p = arith.addf %x, %v : f64", |[x, _, v, _]| x + v),
+        ("%p = arith.addf %x, %one : f64", |[x, ..]| x + 1.0),
+        ("%c = arith.cmpf oge, %x, %y : f64 %p = arith.uitofp %c : i1 to f64", |[x, y, ..]| {
+            f64::from(x >= y)
+        }),
+        (
+            "%c = arith.cmpf ogt, %x, %one : f64 %p = arith.select %c, %x, %v : f64",
+            |[x, _, v, _]| if x > 1.0 { x } else { v },
+        ),
+        (&format!("{WHERE_ABSENT} %p = arith.mulf %absent, %y : f64"), |[x, y, ..]| {
+            if x == 0.0 { y } else { 0.0 }
+        }),
+    ];
+    let [a, b] = [1, 2].map(|seed| mostly_zero(&[6, 6], seed));
+    let (rows, out) = (noise::<f64>(&[6], 3), noise::<f64>(&[6, 6], 4));
+    for (body, reference) in cases {
+        let expected = ArrayD::from_shape_fn(a.shape(), |at| {
+            reference([a[&at], b[&at], rows[at[0]], out[&at]])
+        });
+        // A block stores its zeros, so there they are present.
+        let formats = [Encoding::csr(), Encoding::csf(2), Encoding::bsr([2, 3])];
+        for encoding in &formats[..if body.contains("absent") { 2 } else { 3 }] {
+            let [a, b] = [&a, &b].map(|dense| Sparse::from_dense(encoding, dense).unwrap());
+            let result = function(&pointwise(encoding, body)).call(args![&a, &b, &rows, &out]);
+            assert_eq!(array::<f64>(result), expected, "{body} in {encoding}");
+        }
+    }
+}
+
+#[test]
+fn a_sparse_result_may_be_dense_and_an_operand_may_be_read_at_an_offset() {
+    let body = "%c0 = arith.constant 0 : index %n = tensor.dim %a, %c0 : !T %c1 = arith.constant 1 : index %m = arith.subi %n, %c1 : index
+        %e = tensor.empty(%n, %m) : !T
+        %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j + 1)>, #same], iterator_types = [\"parallel\", \"parallel\"]}
+          ins(%a : !T) outs(%e : !T) { ^bb0(%x: f64, %unused: f64): %p = arith.negf %x : f64 linalg.yield %p : f64 } -> !T";
+    computes(&[Encoding::csr(), Encoding::coo(2)], body, |a, _| {
+        (-&a.slice(s![.., 1..])).into_dyn()
+    });
+}
+
+#[test]
+fn each_pass_of_a_loop_gets_an_empty_output() {
+    let body = "%n = arith.constant 6 : index %e = bufferization.alloc_tensor(%n, %n) : !T
+        %r = affine.for %i = 0 to 2 iter_args(%sum = %a) -> !T {
+          %next = linalg.add ins(%sum, %b : !T, !T) outs(%e : !T) -> !T affine.yield %next : !T }";
+    computes(&[Encoding::csr(), Encoding::csf(2)], body, |a, b| a + b * 2.0);
+}
+
+#[test]
+fn an_operation_that_changes_nothing() {
+    let body = "%zero = arith.constant 0.0 : f64 %zeros = linalg.fill ins(%zero : f64) outs(%b : !T) -> !T
+        %r = linalg.generic {indexing_maps = [#same, #same], iterator_types = [\"parallel\", \"parallel\"]}
+          ins(%a : !T) outs(%zeros : !T) { ^bb0(%x: f64, %old: f64): linalg.yield %old : f64 } -> !T";
+    computes(&[Encoding::csr()], body, |a, _| a * 0.0);
+}
+
+#[test]
+fn reshapes_go_by_axes_and_not_by_levels() {
+    let dense = mostly_zero(&[4, 6], 1);
+    for encoding in [Encoding::csc(), Encoding::bsr([2, 3])] {
+        let source = format!(
+            "!T = tensor<4x6xf64, {encoding}> !U = tensor<2x12xf64, {encoding}> !V = tensor<24xf64, {}>
+             func.func @f(%a: !T) -> (!V, !U) {{
+               %flat = tensor.collapse_shape %a [[0, 1]] : !T into !V
+               %r = tensor.expand_shape %flat [[0, 1]] output_shape [2, 12] : !V into !U
+               return %flat, %r : !V, !U
+             }}",
+            Encoding::dense(1)
+        );
+        let a = Sparse::from_dense(&encoding, &dense).unwrap();
+        let results = function(&source).call(args![&a]).unwrap();
+        for result in results.iter() {
+            let result = result.sparse::<f64>().unwrap().to_dense().unwrap();
+            assert!(result.iter().eq(&dense), "{encoding}");
+        }
+    }
+}
+
+#[test]
+fn what_the_sparsifier_would_miscompile_is_refused() {
+    let refuses = |source: String, words: &str| {
+        assert_fails(Compiler::new().compile(source), ErrorKind::Compile, &[words, "<source>:"]);
+    };
+    let (csr, bsr, vector) = (Encoding::csr(), Encoding::bsr([2, 3]), Encoding::csf(1));
+    refuses(
+        pointwise(&csr, &format!("{WHERE_ABSENT} %p = arith.addf %absent, %v : f64")),
+        "of its own",
+    );
+    refuses(
+        format!(
+            "!V = tensor<?xf64, {vector}> !T = tensor<?x?xf64, {csr}>
+             func.func @f(%a: !V, %m: index, %n: index) -> !T {{
+               %r = tensor.expand_shape %a [[0, 1]] output_shape [%m, %n] : !V into !T return %r : !T }}"
+        ),
+        "several of dynamic size",
+    );
+    refuses(
+        format!(
+            "!T = tensor<?x?xf64, {bsr}>
+             func.func @f(%a: !T, %y: tensor<?xf64>, %zero: f64) -> tensor<?xf64> {{
+               %r = linalg.reduce ins(%a : !T) outs(%y : tensor<?xf64>) dimensions = [1] (%x: f64, %sum: f64) {{
+                 %next = sparse_tensor.reduce %x, %sum, %zero : f64 {{
+                 ^bb0(%p: f64, %q: f64): %both = arith.addf %p, %q : f64 sparse_tensor.yield %both : f64 }}
+                 linalg.yield %next : f64 }}
+               return %r : tensor<?xf64> }}"
+        ),
+        "restart this reduction",
+    );
 }
 
 #[test]

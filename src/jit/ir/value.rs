@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use super::{Attr, Block, Op, Ty, handle, mlir};
+use super::{Attr, Block, Builder, Op, Ty, handle, mlir};
 
 handle!(Value(MlirValue));
 
@@ -16,6 +16,14 @@ impl Value {
     }
 
     /// The operation that yields this value, unless it is a block's argument.
+    /// Gives a result another type, and hands its uses what `restore` makes of it just afterwards.
+    pub fn retype(self, ty: Ty, restore: impl FnOnce(Builder, Ty) -> Self) {
+        let (before, uses) = (self.ty(), self.uses());
+        self.set_ty(ty);
+        let restored = restore(Builder::after_value(self), before);
+        uses.into_iter().for_each(|(user, position)| user.set_operand(position, restored));
+    }
+
     pub fn definition(self) -> Option<Op> {
         mlir!(mlirValueIsAOpResult(self.0)).then(|| Op(mlir!(mlirOpResultGetOwner(self.0))))
     }

@@ -1,9 +1,11 @@
 //! The sparsifier takes a sparse output for empty, unless it only changes the values in place.
-//! Given entries, it appends to them and overruns its buffers.
+//! Given entries, it appends to them and overruns its buffers. It leaves a dense output alone
+//! wherever the inputs are absent, which is right only for a sum.
 
 use std::collections::HashSet;
 
-use super::sparse_type;
+use super::hazards::UNIONS;
+use super::{sparse_generics, sparse_type};
 use crate::error::Result;
 use crate::jit::ir::{Builder, Ir, Op, Value};
 use crate::jit::structured::{Generic, Operand};
@@ -11,41 +13,53 @@ use crate::signature::LevelFormat;
 
 /// Gives each operation that inserts a new, empty output, and each other one a copy to work in.
 pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
-    for op in ir.module().find(&["linalg.generic"]) {
-        let Some(generic) = Generic::of(op) else { continue };
-        let [output] = &generic.outputs[..] else { continue };
-        let Some(ty) = sparse_type(output.value.ty()) else { continue };
-        let (b, position, old) = (Builder::before(op), generic.inputs.len(), output.value);
-        let empty = || {
-            b.op(
-                "tensor.empty",
-                &old.defined_by("tensor.empty").map_or_else(|| b.dynamic_dims(old), Op::operands),
-            )
-            .value(old.ty())
-        };
-        let keeps_structure = only_scales(&generic, output.element)
-            && !generic.inputs.iter().any(|input| input.value.ty().is_sparse());
-        // Bufferization would copy any other once more, which the sparsifier cannot do.
-        let levels = &ty.encoding.levels;
-        let is_by_axes = levels.iter().map(|level| level.axis).eq(0..ty.shape.len());
-        if old
-            .defined_by("bufferization.alloc_tensor")
-            .is_some_and(|fresh| fresh.operand_groups()[1].is_empty())
-        {
+    for generic in sparse_generics(ir.module()) {
+        let ([output], &[yielded]) = (&generic.outputs[..], &generic.yielded()[..]) else {
             continue;
-        } else if is_empty(old) || output.element.is_unused() {
-            op.set_operand(position, empty());
-        } else if is_by_axes
-            && (keeps_structure || levels.iter().all(|level| level.format == LevelFormat::Dense))
-        {
+        };
+        let (op, position, old) = (generic.op, generic.inputs.len(), output.value);
+        let b = Builder::before(op);
+        if !old.ty().is_tensor() {
+            continue;
+        }
+        // Upstream crashes on an operation that changes nothing.
+        if yielded == output.element {
+            op.replace_with(&[old]);
+            continue;
+        }
+        let empty = || {
+            let sizes = old.defined_by("tensor.empty").map(Op::operands);
+            b.op("tensor.empty", &sizes.unwrap_or_else(|| b.dynamic_dims(old))).value(old.ty())
+        };
+        let has_sparse_input = generic.inputs.iter().any(|input| input.value.ty().is_sparse());
+        let may_skip = !has_sparse_input
+            || output.element.is_unused()
+            || !output.map.is_permutation()
+            || only_adds_to(yielded, output.element);
+        let Some(ty) = sparse_type(old.ty()) else {
+            if !may_skip {
+                read_as_input(&generic, empty());
+            }
+            continue;
+        };
+
+        let levels = &ty.encoding.levels;
+        let is_all_dense = levels.iter().all(|level| level.format == LevelFormat::Dense);
+        let keeps_structure = !has_sparse_input && only_scales(&generic, output.element);
+        // Bufferization would copy any other once more, which the sparsifier cannot do.
+        let is_by_axes = levels.iter().map(|level| level.axis).eq(0..ty.shape.len());
+        if is_empty(old) || output.element.is_unused() {
+            // One that is made for this operation alone may carry a hint of its size.
+            let is_own = old.defined_by("bufferization.alloc_tensor").is_some_and(|source| {
+                is_empty(old) && source.block() == op.block() && old.uses().len() == 1
+            });
+            if !is_own {
+                op.set_operand(position, empty());
+            }
+        } else if is_by_axes && (keeps_structure || (is_all_dense && may_skip)) {
             op.set_operand(position, b.copy_tensor(old));
         } else if output.map.is_permutation() {
-            let element = op.body().insert_argument(position, output.element.ty());
-            output.element.replace_uses(element);
-            let mut generic = generic.clone();
-            generic.inputs.push(Operand { element, ..output.clone() });
-            generic.outputs[0].value = empty();
-            generic.write_operands();
+            read_as_input(&generic, empty());
         } else if let Some((add, _)) = generic.summand() {
             op.set_operand(position, empty());
             let sum = Builder::after(op)
@@ -60,6 +74,29 @@ pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Makes the body read the only output's old contents from one more input, and write into `empty`.
+fn read_as_input(generic: &Generic, empty: Value) {
+    let mut generic = generic.clone();
+    let output = generic.outputs[0].clone();
+    let element = generic.op.body().insert_argument(generic.inputs.len(), output.element.ty());
+    output.element.replace_uses(element);
+    generic.inputs.push(Operand { element, ..output });
+    generic.outputs[0].value = empty;
+    generic.write_operands();
+}
+
+/// Whether `value` is `total` with terms added or subtracted, and `total` has no other use.
+fn only_adds_to(value: Value, mut total: Value) -> bool {
+    while let &[(user, position)] = &total.uses()[..] {
+        let is_subtracted = user.name().contains(".sub") && position == 1;
+        if !(UNIONS.contains(&user.name()) || user.is("sparse_tensor.reduce")) || is_subtracted {
+            break;
+        }
+        total = user.result();
+    }
+    total == value
 }
 
 /// Whether the body computes from `entry` and invariants alone, and keeps zeros zero. The sparsifier
@@ -85,7 +122,9 @@ fn is_empty(tensor: Value) -> bool {
             .constant()
             .is_some_and(|constant| constant.float() == Some(0.0) || constant.integer() == Some(0))
     };
+    let copies_nothing = |source: Op| source.operand_groups()[1].is_empty();
     tensor.defined_by("tensor.empty").is_some()
+        || tensor.defined_by("bufferization.alloc_tensor").is_some_and(copies_nothing)
         || tensor
             .definition()
             .and_then(Generic::of)

@@ -1,9 +1,13 @@
 //! Runs the sparsifier, and steers round its hazards.
 
+mod densify;
 mod destinations;
+mod hazards;
 mod indices;
 mod loops;
+mod reshapes;
 mod scratch;
+mod semirings;
 mod shapes;
 mod storage;
 mod widths;
@@ -33,6 +37,11 @@ pub(in crate::jit) fn is_used(module: Op) -> bool {
 /// What must be mended before any of upstream's sparse rewrites run.
 pub(in crate::jit) fn prepare(ir: &Ir) -> Result<()> {
     destinations::settle_destinations(ir)?;
+    for generic in sparse_generics(ir.module()) {
+        semirings::settle(ir, &generic)?;
+        densify::avoid_hazard(ir, &generic)?;
+    }
+    reshapes::go_by_axes(ir)?;
     shapes::separate_casts(ir.module());
     Ok(())
 }

@@ -40,17 +40,15 @@ pub(super) fn hide_single_blocks(generic: &Generic) {
     let open = ty.shape().into_iter().enumerate().filter(|(_, size)| size.is_none());
     let sizes: Vec<_> = open.map(|(axis, _)| b.dim(output.value, axis)).collect();
     op.set_operand(generic.inputs.len(), b.op("tensor.empty", &sizes).value(ty));
-    let uses = result.uses();
-    result.set_ty(ty);
-    let as_before = retyped(Builder::after(op), result, output.value.ty());
-    uses.into_iter().for_each(|(user, position)| user.set_operand(position, as_before));
+    result.retype(ty, |b, before| retyped(b, result, before));
 }
 
 fn loosened(ty: Ty) -> Option<Ty> {
     let mut sparse = sparse_type(ty)?;
     let before = sparse.shape.clone();
     for level in &sparse.encoding.levels {
-        if matches!(level.part, Part::Block(_)) && sparse.shape[level.axis] == Some(level.step()) {
+        let blocks = sparse.shape[level.axis].map(|size| size / level.step());
+        if matches!(level.part, Part::Block(_)) && blocks == Some(1) {
             sparse.shape[level.axis] = None;
         }
     }

@@ -1,0 +1,47 @@
+//! The sparsifier reshapes levels as if they were axes, which they are not in CSC or BSR.
+
+use super::sparse_type;
+use crate::error::Result;
+use crate::jit::ir::{Builder, Ir, Op, Ty};
+use crate::signature::{Encoding, Part};
+
+/// Takes each such reshape through a format whose levels are its axes.
+pub(super) fn go_by_axes(ir: &Ir) -> Result<()> {
+    let names = ["tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape"];
+    for op in ir.module().find(&names) {
+        let (source, result) = (op.operand(0), op.result());
+        if source.ty().is_sparse() && op.is("tensor.expand_shape") && has_open_group(op) {
+            return Err(ir.error_at(
+                op,
+                "MLIR's sparsifier cannot expand one axis into several of dynamic size",
+            ));
+        }
+        if let Some(ty) = by_axes(source.ty()) {
+            op.set_operand(0, Builder::before(op).cast("sparse_tensor.convert", source, ty));
+        }
+        if let Some(ty) = by_axes(result.ty()) {
+            result.retype(ty, |b, wanted| b.cast("sparse_tensor.convert", result, wanted));
+        }
+    }
+    Ok(())
+}
+
+fn has_open_group(expansion: Op) -> bool {
+    let shape = expansion.result().ty().shape();
+    let groups =
+        expansion.attr("reassociation").map(|groups| groups.elements()).unwrap_or_default();
+    groups.into_iter().any(|group| {
+        group.integers().into_iter().filter(|&axis| shape[axis as usize].is_none()).count() > 1
+    })
+}
+
+/// The type in CSF, unless its levels are its axes already.
+fn by_axes(ty: Ty) -> Option<Ty> {
+    let mut sparse = sparse_type(ty)?;
+    let mut levels = sparse.encoding.levels.iter().enumerate();
+    if levels.all(|(axis, level)| level.axis == axis && level.part == Part::Whole) {
+        return None;
+    }
+    sparse.encoding = Encoding::csf(sparse.shape.len());
+    Some(ty.context().ty(&sparse.to_string()))
+}
