@@ -1,7 +1,7 @@
 //! Sparse modules that upstream's sparsifier refuses, miscompiles or crashes on.
 
 use mlir_memref::signature::Encoding;
-use mlir_memref::{Compiler, ErrorKind, Sparse, args};
+use mlir_memref::{Compiler, ErrorKind, OptLevel, Sparse, args};
 use ndarray::{Array1, ArrayD, Axis, s};
 
 use crate::sparse_calls::matrix;
@@ -207,10 +207,11 @@ const WHERE_ABSENT: &str = "%absent = sparse_tensor.unary %x : f64 to f64
 #[test]
 fn absent_elements_count_as_zeros() {
     type Reference = fn([f64; 4]) -> f64;
-    let cases: [(&str, Reference); 7] = [
+    let cases: [(&str, Reference); 8] = [
         ("%p = arith.mulf %old, %x : f64", |[x, _, _, old]| old * x),
         ("%p = arith.subf %x, %old : f64", |[x, _, _, old]| x - old),
         ("%p = arith.addf %x, %v : f64", |[x, _, v, _]| x + v),
+        ("%m = arith.mulf %x, %v : f64 %p = arith.subf %one, %m : f64", |[x, _, v, _]| 1.0 - x * v),
         ("%p = arith.addf %x, %one : f64", |[x, ..]| x + 1.0),
         ("%c = arith.cmpf oge, %x, %y : f64 %p = arith.uitofp %c : i1 to f64", |[x, y, ..]| {
             f64::from(x >= y)
@@ -318,6 +319,37 @@ fn what_the_sparsifier_would_miscompile_is_refused() {
         ),
         "restart this reduction",
     );
+}
+
+#[test]
+fn nothing_is_hoisted_out_of_a_loop() {
+    let source = format!(
+        "!T = tensor<?x?xf64, {}> !V = tensor<?xf64>
+         func.func @f(%a: !T, %start: !V, %at: index, %steps: index) -> (!V, f64) {{
+           %c0 = arith.constant 0 : index %c1 = arith.constant 1 : index %zero = arith.constant 0.0 : f64
+           %n = tensor.dim %start, %c0 : !V %empty = tensor.empty(%n) : !V
+           %r:2 = scf.for %i = %c0 to %steps step %c1 iter_args(%x = %start, %total = %zero) -> (!V, f64) {{
+             %zeros = linalg.fill ins(%zero : f64) outs(%empty : !V) -> !V
+             %next = linalg.matvec ins(%a, %x : !T, !V) outs(%zeros : !V) -> !V
+             %picked = tensor.extract %start[%at] : !V
+             %sum = arith.addf %total, %picked : f64
+             scf.yield %next, %sum : !V, f64
+           }}
+           return %r#0, %r#1 : !V, f64
+         }}",
+        Encoding::csr()
+    );
+    let (dense, start) = (noise::<f64>(&[4, 4], 1), Array1::from_iter(noise::<f64>(&[4], 2)));
+    let a = Sparse::from_dense(&Encoding::csr(), &dense).unwrap();
+    let expected = (0..3).fold(start.clone(), |x, _| matrix(&dense).dot(&x));
+    for compiler in [Compiler::new(), plain(), Compiler::new().opt_level(OptLevel::O0)] {
+        let f = function_with(&compiler, &source);
+        let results = f.call(args![&a, &start, 0usize, 3usize]).unwrap();
+        assert_eq!(results[0].view::<f64, _>().unwrap(), expected);
+        let far = 1usize << 44;
+        assert_fails(f.call(args![&a, &start, far, 1usize]), ErrorKind::CheckFailed, &["index"]);
+        f.call(args![&a, &start, far, 0usize]).unwrap();
+    }
 }
 
 #[test]

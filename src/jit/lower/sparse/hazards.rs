@@ -49,6 +49,16 @@ pub(super) fn find(generic: &Generic) -> Option<&'static str> {
             .iter()
             .any(|input| has_level(input, *number, |level| level.format != LevelFormat::Dense))
     };
+    let is_plain = body.iter().all(|op| op.dialect() != "sparse_tensor");
+    let lacks_guide = |number: usize| {
+        let cases = cases(generic, yielded, number);
+        let is_broadcast =
+            |input: &Operand| !input.map.results.is_empty() && !input.map.uses(number);
+        cases.contains(&Present::Broadcasts)
+            || (is_plain
+                && cases.contains(&Present::Invariants)
+                && generic.inputs.iter().any(is_broadcast))
+    };
 
     if body.iter().any(compares_absences) {
         Some("a comparison holds where both operands are absent")
@@ -58,8 +68,7 @@ pub(super) fn find(generic: &Generic) -> Option<&'static str> {
         Some("absent elements multiply the output")
     } else if inputs.iter().any(|input| is_shifted(input)) {
         Some("a sparse operand is read at an offset, or across its blocks")
-    } else if generic.loops().filter(is_stored).any(|number| lacks_guide(generic, yielded, number))
-    {
+    } else if generic.loops().filter(is_stored).any(lacks_guide) {
         Some("a broadcast term counts where a sparse operand is absent")
     } else if inputs.iter().any(|input| misses_dense_levels(generic, input, &totals)) {
         Some("a term counts where the dense levels below a compressed one are absent")
@@ -135,8 +144,8 @@ enum Present {
     Guide,
 }
 
-/// Whether `value` has a case in which only broadcast operands are present along a loop.
-fn lacks_guide(generic: &Generic, value: Value, number: usize) -> bool {
+/// What is present along a loop, in each case in which `value` is.
+fn cases(generic: &Generic, value: Value, number: usize) -> HashSet<Present> {
     let is_blocked = generic
         .operands()
         .any(|operand| has_level(operand, number, |level| level.part != Part::Whole));
@@ -181,5 +190,5 @@ fn lacks_guide(generic: &Generic, value: Value, number: usize) -> bool {
         }
         cases.extend(op.results().into_iter().map(|result| (result, own.clone())));
     }
-    cases.get(&value).is_some_and(|cases| cases.contains(&Present::Broadcasts))
+    cases.remove(&value).unwrap_or_default()
 }

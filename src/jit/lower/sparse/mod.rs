@@ -3,6 +3,7 @@
 mod densify;
 mod destinations;
 mod hazards;
+mod hoisting;
 mod indices;
 mod loops;
 mod reshapes;
@@ -70,8 +71,11 @@ pub(in crate::jit) fn sparsify(ir: &mut Ir) -> Result<()> {
         scratch::outline_reduction(module, &generic, number);
     }
     sparse_generics(module).for_each(indices::read_from_lists);
-    if !(loops::carry_tensors(ir.module()) && ir.try_run(SPARSIFY)) {
-        loops::yield_in_place(ir.module());
+    hoisting::fence_loops(module);
+    if !(loops::carry_tensors(module) && ir.try_run(SPARSIFY)) {
+        hoisting::remove_fences(module);
+        loops::yield_in_place(module);
+        hoisting::fence_loops(module);
         ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))?;
     }
     indices::remove_lists(ir.module());
