@@ -252,6 +252,19 @@ fn a_sparse_result_may_be_dense_and_an_operand_may_be_read_at_an_offset() {
 }
 
 #[test]
+fn a_selection_keeps_the_upper_triangle() {
+    let body = "%n = arith.constant 6 : index %e = tensor.empty(%n, %n) : !T
+        %r = linalg.generic {indexing_maps = [#same, #same], iterator_types = [\"parallel\", \"parallel\"]} ins(%a : !T) outs(%e : !T) {
+        ^bb0(%x: f64, %unused: f64):
+          %i = linalg.index 0 : index %j = linalg.index 1 : index
+          %p = sparse_tensor.select %x : f64 { ^bb0(%v: f64): %keep = arith.cmpi ugt, %j, %i : index sparse_tensor.yield %keep : i1 }
+          linalg.yield %p : f64 } -> !T";
+    computes(&[Encoding::csr(), Encoding::csc(), Encoding::csf(2)], body, |a, _| {
+        ArrayD::from_shape_fn(a.shape(), |at| if at[1] > at[0] { a[&at] } else { 0.0 })
+    });
+}
+
+#[test]
 fn each_pass_of_a_loop_gets_an_empty_output() {
     let body = "%n = arith.constant 6 : index %e = bufferization.alloc_tensor(%n, %n) : !T
         %r = affine.for %i = 0 to 2 iter_args(%sum = %a) -> !T {
@@ -299,6 +312,9 @@ fn what_the_sparsifier_would_miscompile_is_refused() {
         pointwise(&csr, &format!("{WHERE_ABSENT} %p = arith.addf %absent, %v : f64")),
         "of its own",
     );
+    let select = "%p = sparse_tensor.select %x : f64 {
+        ^bb0(%e: f64): %keep = arith.cmpf ogt, %e, %one : f64 sparse_tensor.yield %keep : i1 }";
+    refuses(pointwise(&csr, select), "straight into a sparse output");
     refuses(
         format!(
             "!V = tensor<?xf64, {vector}> !T = tensor<?x?xf64, {csr}>

@@ -1,4 +1,4 @@
-//! Mends or refuses the uses of `unary`, `binary` and `reduce` that the sparsifier gets wrong.
+//! Mends or refuses the uses of `unary`, `binary`, `reduce` and `select` that the sparsifier gets wrong.
 
 use super::hazards::has_level;
 use super::sparse_type;
@@ -21,10 +21,22 @@ pub(super) fn settle(ir: &Ir, generic: &Generic) -> Result<()> {
                      to a format without blocks whose reduced levels come last",
                 ));
             }
+            "sparse_tensor.select" if !is_stored(generic, op) => {
+                return Err(ir.error_at(
+                    op,
+                    "MLIR's sparsifier can only yield a `sparse_tensor.select` straight into a \
+                     sparse output",
+                ));
+            }
             _ => {}
         }
     }
     Ok(())
+}
+
+fn is_stored(generic: &Generic, op: Op) -> bool {
+    generic.outputs.iter().all(|output| output.value.ty().is_sparse())
+        && op.result().uses().iter().all(|(user, _)| user.is("linalg.yield"))
 }
 
 /// Arithmetic on the result of an empty `present` or `overlap` case crashes. To it, that is a zero.
