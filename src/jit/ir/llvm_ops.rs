@@ -68,6 +68,16 @@ impl Builder {
             .build();
     }
 
+    /// Asks for an address to be brought into the second-level cache. It need not exist.
+    pub fn prefetch_address(self, pointer: Value) {
+        let integer = |value| self.context.integer(32).integer_attr(value);
+        self.op("llvm.intr.prefetch", &[pointer])
+            .attr("rw", integer(0))
+            .attr("hint", integer(2))
+            .attr("cache", integer(1))
+            .build();
+    }
+
     fn alignment(self, ty: Ty) -> super::Attr {
         self.context.integer(64).integer_attr(ty.element().size().unwrap_or(8).min(8))
     }

@@ -4,6 +4,7 @@ use super::tables::{look_up, words};
 use super::{Gemm, TILE_ROWS, array};
 use crate::jit::ir::{Builder, Predicate, Ty, Value};
 use crate::jit::tune::math::allow;
+use crate::jit::tune::streams::CACHE_LINE;
 
 impl Gemm {
     /// Whether a whole panel's columns are left, and lie side by side.
@@ -158,14 +159,10 @@ impl Gemm {
                         load,
                     )
                     .results();
-                let tile = self.accumulate(
-                    b,
-                    &tile,
-                    &a_rows,
-                    depth_a,
-                    b.offset(panels, b.mul(number, panel_length), element),
-                    depth,
-                );
+                let panel = b.offset(panels, b.mul(number, panel_length), element);
+                let next = self.share_of_next_panel(b, panel, depth, first);
+                let tile = self.accumulate(b, &tile, &a_rows, depth_a, [panel, next], depth);
+
                 tile.into_iter().zip(places).for_each(|(sums, place)| b.write(sums, place));
                 b.if_else(
                     is_direct,
@@ -176,6 +173,15 @@ impl Gemm {
         });
     }
 
+    /// What the tile that starts at `row` should prefetch, at one cache line for each level of depth.
+    /// Packed weights go on after `panel`, and come from memory, so the first tiles share that out.
+    fn share_of_next_panel(&self, b: Builder, panel: Value, depth: Value, row: Value) -> Value {
+        let lines = (self.width * self.element_size() / CACHE_LINE).max(1);
+        let share = b.min(b.div(row, b.index(TILE_ROWS as i64)), b.index(lines - 1));
+        let skipped = b.add(b.index(self.width), b.mul(share, b.index(self.width / lines)));
+        b.offset(panel, b.mul(depth, skipped), self.types.c)
+    }
+
     /// The innermost loop: one outer product for each level of depth.
     fn accumulate(
         &self,
@@ -183,7 +189,7 @@ impl Gemm {
         tile: &[Value],
         a_rows: &[Value],
         depth_a: Value,
-        panel: Value,
+        [panel, next]: [Value; 2],
         depth: Value,
     ) -> Vec<Value> {
         let (element, is_float) = (self.types.c, self.types.c.float_bits().is_some());
@@ -202,6 +208,8 @@ impl Gemm {
                 look_up(b, depth_a, level),
                 b.read(b.offset(panel, b.mul(level, b.index(self.width)), element), self.vector()),
             );
+            let line = self.width.min(CACHE_LINE / self.element_size());
+            b.prefetch_address(b.offset(next, b.mul(level, b.index(line)), element));
             let update = |(&sums, &row): (&Value, &Value)| {
                 let factor = b.broadcast(
                     self.read_widened(b, row, offset, &self.types.a, element),
