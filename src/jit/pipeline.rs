@@ -164,7 +164,10 @@ impl<'a> Stages<'a> {
             Ok(())
         })?;
         self.prepare(interface)?;
-        self.run("decompose", |ir| lower::decompose(ir).and_then(|()| lower::sparse::prepare(ir)))?;
+        self.run("decompose", |ir| {
+            lower::decompose(ir)?;
+            if is_sparse { lower::sparse::prepare(ir) } else { Ok(()) }
+        })?;
         if is_fast {
             self.run("fuse", |ir| tune::fuse(ir, is_sparse, options.exact_arithmetic))?;
         }

@@ -34,6 +34,21 @@ pub(super) fn shape_source(mut tensor: Value) -> Value {
     tensor
 }
 
+/// The dynamic size that a `tensor.empty` was given along an axis.
+pub(super) fn given_size(tensor: Value, axis: usize) -> Option<Value> {
+    let (empty, shape) = (tensor.defined_by("tensor.empty")?, tensor.ty().shape());
+    let position = shape.iter().take(axis).filter(|size| size.is_none()).count();
+    shape.get(axis)?.is_none().then(|| empty.operand(position))
+}
+
+/// Whether a tensor has just been made, with nothing in it.
+pub(super) fn is_fresh(tensor: Value) -> bool {
+    tensor.definition().is_some_and(|op| {
+        op.is("tensor.empty")
+            || (op.is("bufferization.alloc_tensor") && op.operand_groups()[1].is_empty())
+    })
+}
+
 impl Generic {
     pub fn of(op: Op) -> Option<Self> {
         let maps = op.is("linalg.generic").then(|| op.indexing_maps())??;
@@ -144,14 +159,8 @@ impl Generic {
                 && self.overwrites(output)
                 && self.inputs.iter().any(|input| input.value == output.value)
             {
-                let (b, source) = (Builder::before(self.op), shape_source(output.value));
-                let sizes = source
-                    .defined_by("tensor.empty")
-                    .map_or_else(|| b.dynamic_dims(source), Op::operands);
-                self.op.set_operand(
-                    self.inputs.len() + number,
-                    b.op("tensor.empty", &sizes).value(source.ty()),
-                );
+                let empty = Builder::before(self.op).empty_like(shape_source(output.value));
+                self.op.set_operand(self.inputs.len() + number, empty);
             }
         }
     }

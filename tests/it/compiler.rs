@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use mlir_memref::melior::{Context, dialect::DialectRegistry, ir, utility};
+use mlir_memref::melior::ir;
 use mlir_memref::{Compiler, ErrorKind, LoadOptions, OptLevel, Pipeline, args};
 
 use crate::support::*;
@@ -52,9 +52,7 @@ fn bytecode_compiles_and_no_prefix_of_it_does() {
 
 #[test]
 fn a_melior_module_is_left_unchanged() {
-    let (context, registry) = (Context::new(), DialectRegistry::new());
-    utility::register_all_dialects(&registry);
-    context.append_dialect_registry(&registry);
+    let context = melior_context();
     let module = ir::Module::parse(&context, DOUBLE).unwrap();
     let before = module.as_operation().to_string();
     assert_doubles(Compiler::new().compile_module(&module));

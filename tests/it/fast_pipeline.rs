@@ -2,8 +2,6 @@
 //!
 //! The data are small whole numbers, so sums are exact in any order and results must be equal.
 
-use std::sync::{Arc, Mutex};
-
 use mlir_memref::{Arg, Compiler, Element, Function, args};
 use ndarray::{Array1, ArrayD, Ix2};
 use proptest::test_runner::TestRunner;
@@ -56,20 +54,6 @@ fn operation(name: &str, element: &str, shapes: [&str; 3]) -> String {
 fn contraction(maps: [&str; 3]) -> String {
     let [a, b, c] = maps.map(|map| format!("affine_map<(b, m, n, k) -> ({map})>"));
     format!("linalg.contract indexing_maps = [{a}, {b}, {c}]")
-}
-
-fn ir_after(stage: &'static str, compiler: Compiler, source: &str) -> String {
-    let seen = Arc::new(Mutex::new(String::new()));
-    let keep = seen.clone();
-    compiler
-        .on_ir(move |name, ir| {
-            if name == stage {
-                *keep.lock().unwrap() = ir.into()
-            }
-        })
-        .compile(source)
-        .unwrap();
-    seen.lock().unwrap().clone()
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! `PackedArgs` with melior's own engine.
 
 use mlir_memref::abi::{DynMemRef, MemRef, result_offsets};
-use mlir_memref::melior::dialect::DialectRegistry;
-use mlir_memref::melior::{Context, ExecutionEngine, ir, utility};
+use mlir_memref::melior::{ExecutionEngine, ir};
 use mlir_memref::num_complex::Complex32;
 use mlir_memref::{ErrorKind, PackedArgs, Sparse, Value, args};
 use ndarray::{Ix1, array};
@@ -10,10 +9,7 @@ use ndarray::{Ix1, array};
 use crate::support::*;
 
 fn invoke(source: &str, passes: &str, mut packed: PackedArgs<'_>) -> Vec<Value> {
-    let (context, registry) = (Context::new(), DialectRegistry::new());
-    utility::register_all_dialects(&registry);
-    context.append_dialect_registry(&registry);
-    utility::register_all_llvm_translations(&context);
+    let context = melior_context();
     let module = ir::Module::parse(
         &context,
         &lower(source, &format!("func.func(llvm-request-c-wrappers),{passes}")),

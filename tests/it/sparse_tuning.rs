@@ -1,7 +1,5 @@
 //! What the fast pipeline does to sparse kernels, and which of their loops threads share.
 
-use std::sync::{Arc, Mutex};
-
 use mlir_memref::signature::{Encoding, IndexWidth};
 use mlir_memref::{Compiler, Function, Sparse, args};
 use ndarray::{Array1, ArrayD, Axis};
@@ -37,15 +35,8 @@ fn a_sampled_product_agrees_under_every_pipeline() {
 
 /// `@f` on three threads, and how many loops over sparse rows they share.
 fn threaded(source: &str) -> (Function, usize) {
-    let tiled = Arc::new(Mutex::new(String::new()));
-    let keeper = tiled.clone();
-    let compiler = Compiler::new().threads(3).on_ir(move |stage, ir| {
-        if stage == "tile" {
-            *keeper.lock().unwrap() = ir.into();
-        }
-    });
-    let f = function_with(&compiler, source);
-    let ir = tiled.lock().unwrap();
+    let compiler = Compiler::new().threads(3);
+    let (f, ir) = (function_with(&compiler, source), ir_after("tile", compiler, source));
     let is_shared = |kernel: &&str| {
         let call = format!("call {}(", kernel.split('(').next().unwrap());
         ir.lines().any(|line| line.contains(&call) && line.contains("mlir_memref.parallel"))

@@ -4,7 +4,9 @@ use std::fmt::Debug;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
 
+use mlir_memref::melior::{Context, dialect::DialectRegistry, utility};
 use mlir_memref::{
     Compiler, Element, ErrorKind, Function, LoadOptions, Module, Pipeline, Result, Value,
 };
@@ -32,6 +34,29 @@ pub fn function(source: &str) -> Function {
 #[track_caller]
 pub fn function_with(compiler: &Compiler, source: &str) -> Function {
     try_load(compiler, source, &LoadOptions::new()).unwrap().function("f").unwrap()
+}
+
+pub fn ir_after(stage: &'static str, compiler: Compiler, source: &str) -> String {
+    let seen = Arc::new(Mutex::new(String::new()));
+    let keep = seen.clone();
+    compiler
+        .on_ir(move |name, ir| {
+            if name == stage {
+                *keep.lock().unwrap() = ir.into()
+            }
+        })
+        .compile(source)
+        .unwrap();
+    seen.lock().unwrap().clone()
+}
+
+/// A melior context that knows every dialect, and how to translate it.
+pub fn melior_context() -> Context {
+    let (context, registry) = (Context::new(), DialectRegistry::new());
+    utility::register_all_dialects(&registry);
+    context.append_dialect_registry(&registry);
+    utility::register_all_llvm_translations(&context);
+    context
 }
 
 pub fn plain() -> Compiler {

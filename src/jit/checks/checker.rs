@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::jit::ir::{Block, Builder, Op, Predicate, Value};
+use crate::jit::structured::given_size;
 use crate::runtime::table::PLACEHOLDERS;
 
 /// Takes a condition that must hold, and two numbers for the call's [`MESSAGE`].
@@ -51,14 +52,9 @@ impl Checker {
     /// intermediate result, which would stop it from being fused.
     pub fn size(&mut self, shaped: Value, axis: usize) -> Value {
         let shaped = self.same_shape.get(&shaped).copied().unwrap_or(shaped);
-        let shape = shaped.ty().shape();
         *self.sizes.entry((shaped, axis)).or_insert_with(|| {
-            match shaped.defined_by("tensor.empty") {
-                Some(empty) if shape[axis].is_none() => {
-                    empty.operand(shape[..axis].iter().filter(|size| size.is_none()).count())
-                }
-                _ => Builder::after_value(shaped).dim(shaped, axis),
-            }
+            given_size(shaped, axis)
+                .unwrap_or_else(|| Builder::after_value(shaped).dim(shaped, axis))
         })
     }
 

@@ -48,9 +48,7 @@ impl Builder {
         } else if let Some(bits) = element.integer_bits() {
             self.reinterpret(self.integer(0, ty.with_element(self.context.integer(bits))), ty)
         } else {
-            let part =
-                self.context.ty(ty.to_string().strip_prefix("complex<")?.strip_suffix('>')?);
-            self.op("complex.create", &[self.zero(part)?; 2]).value(ty)
+            self.op("complex.create", &[self.zero(ty.complex_part()?)?; 2]).value(ty)
         })
     }
 

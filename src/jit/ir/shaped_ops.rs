@@ -102,6 +102,13 @@ impl Builder {
             .value(ty)
     }
 
+    /// A new `tensor.empty` with this tensor's type and sizes.
+    pub fn empty_like(self, tensor: Value) -> Value {
+        let given = tensor.defined_by("tensor.empty").map(Op::operands);
+        self.op("tensor.empty", &given.unwrap_or_else(|| self.dynamic_dims(tensor)))
+            .value(tensor.ty())
+    }
+
     pub fn copy_tensor(self, tensor: Value) -> Value {
         self.grouped_op("bufferization.alloc_tensor", &[&[], &[tensor], &[]]).value(tensor.ty())
     }

@@ -15,7 +15,6 @@ impl Value {
         mlir!(mlirValueSetType(self.0, ty.0));
     }
 
-    /// The operation that yields this value, unless it is a block's argument.
     /// Gives a result another type, and hands its uses what `restore` makes of it just afterwards.
     pub fn retype(self, ty: Ty, restore: impl FnOnce(Builder, Ty) -> Self) {
         let (before, uses) = (self.ty(), self.uses());
@@ -24,6 +23,7 @@ impl Value {
         uses.into_iter().for_each(|(user, position)| user.set_operand(position, restored));
     }
 
+    /// The operation that yields this value, unless it is a block's argument.
     pub fn definition(self) -> Option<Op> {
         mlir!(mlirValueIsAOpResult(self.0)).then(|| Op(mlir!(mlirOpResultGetOwner(self.0))))
     }

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::jit::ir::{Expr, Op, Predicate, Value};
-use crate::jit::structured::{Generic, shape_source};
+use crate::jit::structured::{Generic, given_size, shape_source};
 
 pub(in crate::jit) fn drop_needless_broadcasts(module: Op) {
     // For each maximum, the sizes that it is the largest of.
@@ -16,7 +16,7 @@ pub(in crate::jit) fn drop_needless_broadcasts(module: Op) {
     for op in module.find(&["tensor.dim", "arith.maxui", "scf.if"]) {
         let same = match op.name() {
             "tensor.dim" => {
-                op.operand(1).integer().and_then(|axis| given_size(op.operand(0), axis as usize))
+                op.operand(1).integer().and_then(|axis| created_size(op.operand(0), axis as usize))
             }
             "arith.maxui" => {
                 let [a, b] = [0, 1].map(|side| {
@@ -42,18 +42,15 @@ pub(in crate::jit) fn drop_needless_broadcasts(module: Op) {
 }
 
 /// The dynamic size that a tensor was created with along an axis.
-fn given_size(tensor: Value, axis: usize) -> Option<Value> {
-    let (empty, shape) = (shape_source(tensor).defined_by("tensor.empty")?, tensor.ty().shape());
-    shape
-        .get(axis)?
-        .is_none()
-        .then(|| empty.operand(shape[..axis].iter().filter(|size| size.is_none()).count()))
+fn created_size(tensor: Value, axis: usize) -> Option<Value> {
+    given_size(shape_source(tensor), axis)
 }
 
 fn is_size_of(size: Value, tensor: Value, axis: usize) -> bool {
     let asks_for_it =
         |dim: Op| dim.operand(0) == tensor && dim.operand(1).integer() == Some(axis as i64);
-    Some(size) == given_size(tensor, axis) || size.defined_by("tensor.dim").is_some_and(asks_for_it)
+    Some(size) == created_size(tensor, axis)
+        || size.defined_by("tensor.dim").is_some_and(asks_for_it)
 }
 
 /// The operand of a branch that would stretch a size of 1 to that same size.
@@ -69,7 +66,7 @@ fn unstretched(branch: Op) -> Option<Value> {
         return None;
     };
     let axis = input.map.results.iter().position(|result| *result == Expr::Constant(0))?;
-    let is_own_size = |other: usize| match given_size(copy.op.result(), other) {
+    let is_own_size = |other: usize| match created_size(copy.op.result(), other) {
         Some(size) if other == axis => size == test.operand(0) && is_size_of(size, operand, axis),
         Some(size) => is_size_of(size, operand, other),
         None => other != axis,

@@ -65,13 +65,11 @@ impl Slices {
         Self { kept: (0..whole.ty().rank()).filter(is_kept).collect(), whole, indices, picked }
     }
 
-    fn pick(&self, axis: usize) -> Option<usize> {
-        self.picked.iter().position(|&picked| picked == axis as i64)
-    }
-
     fn sizes(&self, b: Builder) -> Vec<Value> {
-        let size =
-            |&axis: &usize| self.pick(axis).map_or_else(|| b.dim(self.whole, axis), |_| b.index(1));
+        let size = |&axis: &usize| match self.picked.contains(&(axis as i64)) {
+            true => b.index(1),
+            false => b.dim(self.whole, axis),
+        };
         let batch = (0..self.indices.ty().rank() - 1).map(|axis| b.dim(self.indices, axis));
         batch.chain(self.kept.iter().map(size)).collect()
     }
@@ -83,7 +81,7 @@ impl Slices {
         self.kept.iter().zip(within).for_each(|(&axis, &index)| place[axis] = index);
         for (number, &axis) in (0..).zip(&self.picked) {
             let index = extract(b, self.indices, &[batch, &[b.index(number)]].concat());
-            place[axis as usize] = if index.ty().is_index() { index } else { b.to_index(index) };
+            place[axis as usize] = b.to_index(index);
         }
         place
     }

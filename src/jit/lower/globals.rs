@@ -41,10 +41,7 @@ pub(super) fn lower(module: Op) {
                     .build()
                     .operand(1);
             }
-            access.replace_with(&[b
-                .op("bufferization.to_tensor", &[source])
-                .attr("restrict", b.context.unit())
-                .value(tensor)]);
+            access.replace_with(&[b.cast("tensor.cast", b.tensor_of(source), tensor)]);
         }
         global.erase();
     }

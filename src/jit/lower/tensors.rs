@@ -79,7 +79,7 @@ fn softmax_on_tensors(softmax: Op) {
     if input.ty().is_memref() {
         input = b.tensor_of(input);
     }
-    let empty = b.op("tensor.empty", &b.dynamic_dims(input)).value(input.ty());
+    let empty = b.empty_like(input);
     let dimension = softmax.attr("dimension").expect("the verifier requires it");
     let result =
         b.op("linalg.softmax", &[input, empty]).attr("dimension", dimension).value(empty.ty());

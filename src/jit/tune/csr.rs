@@ -24,14 +24,6 @@ pub(super) fn level_loops(operand: &Operand) -> Option<[usize; 2]> {
     (outer != inner).then_some([outer?, inner?])
 }
 
-/// Whether an output starts with no entries.
-pub(super) fn is_empty(output: &Operand) -> bool {
-    output.value.definition().is_some_and(|op| {
-        op.is("tensor.empty")
-            || (op.is("bufferization.alloc_tensor") && op.operand_groups()[1].is_empty())
-    })
-}
-
 impl Csr {
     pub fn read(b: Builder, tensor: Value) -> Self {
         let (buffers, sizes) = buffers(b, tensor);

@@ -1,13 +1,13 @@
 //! Adds or subtracts two CSR or CSC matrices by merging their rows into buffers of the greatest
 //! size needed. The sparsifier would grow the result entry by entry.
 
-use super::csr::{Csr, is_empty, level_loops};
+use super::csr::{Csr, level_loops};
 use crate::jit::ir::{Builder, Op, Predicate, Value};
 use crate::jit::lower::{
     OVERWRITTEN,
     sparse::{assemble, buffer_types, require_fit},
 };
-use crate::jit::structured::Generic;
+use crate::jit::structured::{Generic, is_fresh};
 
 /// Replaces the operation if it is such a sum.
 pub(super) fn rewrite(generic: &Generic) {
@@ -56,7 +56,8 @@ fn recognise(generic: &Generic) -> Option<(Op, [Value; 2])> {
     else {
         return None;
     };
-    let loops = level_loops(output).filter(|_| generic.loops().len() == 2 && is_empty(output))?;
+    let loops =
+        level_loops(output).filter(|_| generic.loops().len() == 2 && is_fresh(output.value))?;
     let is_sum =
         matches!(operation.name(), "arith.addf" | "arith.subf" | "arith.addi" | "arith.subi")
             && generic.yielded() == operation.results();

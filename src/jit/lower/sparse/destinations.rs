@@ -5,11 +5,15 @@
 use std::collections::HashSet;
 
 use super::hazards::UNIONS;
-use super::{sparse_generics, sparse_type};
+use super::sparse_generics;
+use super::storage::{is_by_axes, sparse_type};
 use crate::error::Result;
 use crate::jit::ir::{Builder, Ir, Op, Value};
-use crate::jit::structured::{Generic, Operand};
+use crate::jit::structured::{Generic, Operand, is_fresh};
 use crate::signature::LevelFormat;
+
+/// Their result is absent wherever an operand is.
+const SCALINGS: [&str; 3] = ["arith.mulf", "arith.muli", "arith.negf"];
 
 /// Gives each operation that inserts a new, empty output, and each other one a copy to work in.
 pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
@@ -27,10 +31,7 @@ pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
             op.replace_with(&[old]);
             continue;
         }
-        let empty = || {
-            let sizes = old.defined_by("tensor.empty").map(Op::operands);
-            b.op("tensor.empty", &sizes.unwrap_or_else(|| b.dynamic_dims(old))).value(old.ty())
-        };
+        let empty = || b.empty_like(old);
         let has_sparse_input = generic.inputs.iter().any(|input| input.value.ty().is_sparse());
         let may_skip = !has_sparse_input
             || output.element.is_unused()
@@ -47,16 +48,16 @@ pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
         let is_all_dense = levels.iter().all(|level| level.format == LevelFormat::Dense);
         let keeps_structure = !has_sparse_input && only_scales(&generic, output.element);
         // Bufferization would copy any other once more, which the sparsifier cannot do.
-        let is_by_axes = levels.iter().map(|level| level.axis).eq(0..ty.shape.len());
+        let can_be_copied = is_by_axes(&ty);
         if is_empty(old) || output.element.is_unused() {
             // One that is made for this operation alone may carry a hint of its size.
             let is_own = old.defined_by("bufferization.alloc_tensor").is_some_and(|source| {
-                is_empty(old) && source.block() == op.block() && old.uses().len() == 1
+                is_fresh(old) && source.block() == op.block() && old.uses().len() == 1
             });
             if !is_own {
                 op.set_operand(position, empty());
             }
-        } else if is_by_axes && (keeps_structure || (is_all_dense && may_skip)) {
+        } else if can_be_copied && (keeps_structure || (is_all_dense && may_skip)) {
             op.set_operand(position, b.copy_tensor(old));
         } else if output.map.is_permutation() {
             read_as_input(&generic, empty());
@@ -104,8 +105,8 @@ fn only_adds_to(value: Value, mut total: Value) -> bool {
 fn only_scales(generic: &Generic, entry: Value) -> bool {
     let mut scaled = HashSet::from([entry]);
     for op in generic.body() {
-        let keeps_zeros = matches!(op.name(), "arith.mulf" | "arith.muli" | "arith.negf")
-            || (op.is("sparse_tensor.unary") && is_one_case(op));
+        let keeps_zeros =
+            SCALINGS.contains(&op.name()) || (op.is("sparse_tensor.unary") && is_one_case(op));
         let varying: Vec<_> =
             op.operands().into_iter().filter(|operand| operand.is_inside(generic.op)).collect();
         if keeps_zeros && !varying.is_empty() && varying.iter().all(|value| scaled.contains(value))
@@ -122,9 +123,7 @@ fn is_empty(tensor: Value) -> bool {
             .constant()
             .is_some_and(|constant| constant.float() == Some(0.0) || constant.integer() == Some(0))
     };
-    let copies_nothing = |source: Op| source.operand_groups()[1].is_empty();
-    tensor.defined_by("tensor.empty").is_some()
-        || tensor.defined_by("bufferization.alloc_tensor").is_some_and(copies_nothing)
+    is_fresh(tensor)
         || tensor
             .definition()
             .and_then(Generic::of)
@@ -145,9 +144,7 @@ pub(in crate::jit) fn is_one_case(op: Op) -> bool {
 
 /// Whether `value` is absent wherever `entry` is.
 pub(in crate::jit) fn vanishes(value: Value, entry: Value) -> bool {
-    let passes_on = |op: &Op| {
-        matches!(op.name(), "arith.mulf" | "arith.muli" | "arith.negf") || is_one_case(*op)
-    };
+    let passes_on = |op: &Op| SCALINGS.contains(&op.name()) || is_one_case(*op);
     let (mut pending, mut seen) = (vec![value], HashSet::new());
     while let Some(value) = pending.pop() {
         if seen.insert(value) {

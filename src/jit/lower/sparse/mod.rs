@@ -71,9 +71,7 @@ pub(in crate::jit) fn sparsify(ir: &mut Ir) -> Result<()> {
         scratch::outline_reduction(module, &generic, number);
     }
     sparse_generics(module).for_each(indices::read_from_lists);
-    hoisting::fence_loops(module);
-    if !(loops::carry_tensors(module) && ir.try_run(SPARSIFY)) {
-        hoisting::remove_fences(module);
+    if !(loops::carry_tensors(module) && try_with_loops_as_written(ir)) {
         loops::yield_in_place(module);
         hoisting::fence_loops(module);
         ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))?;
@@ -81,6 +79,16 @@ pub(in crate::jit) fn sparsify(ir: &mut Ir) -> Result<()> {
     indices::remove_lists(ir.module());
     widths::guard(ir.module());
     Ok(())
+}
+
+/// Leaves the module as it was if the sparsifier refuses it.
+fn try_with_loops_as_written(ir: &mut Ir) -> bool {
+    hoisting::fence_loops(ir.module());
+    let has_succeeded = ir.try_run(SPARSIFY);
+    if !has_succeeded {
+        hoisting::remove_fences(ir.module());
+    }
+    has_succeeded
 }
 
 /// Each is read only when it is reached, since rewriting one changes the operands of the next.

@@ -1,9 +1,9 @@
 //! The sparsifier reshapes levels as if they were axes, which they are not in CSC or BSR.
 
-use super::sparse_type;
+use super::storage::{is_by_axes, sparse_type};
 use crate::error::Result;
 use crate::jit::ir::{Builder, Ir, Op, Ty};
-use crate::signature::{Encoding, Part};
+use crate::signature::Encoding;
 
 /// Takes each such reshape through a format whose levels are its axes.
 pub(super) fn go_by_axes(ir: &Ir) -> Result<()> {
@@ -37,11 +37,7 @@ fn has_open_group(expansion: Op) -> bool {
 
 /// The type in CSF, unless its levels are its axes already.
 fn by_axes(ty: Ty) -> Option<Ty> {
-    let mut sparse = sparse_type(ty)?;
-    let mut levels = sparse.encoding.levels.iter().enumerate();
-    if levels.all(|(axis, level)| level.axis == axis && level.part == Part::Whole) {
-        return None;
-    }
+    let mut sparse = sparse_type(ty).filter(|sparse| !is_by_axes(sparse))?;
     sparse.encoding = Encoding::csf(sparse.shape.len());
     Some(ty.context().ty(&sparse.to_string()))
 }

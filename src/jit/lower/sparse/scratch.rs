@@ -4,17 +4,13 @@
 use std::collections::HashMap;
 
 use crate::jit::ir::{Builder, Op, Value};
-use crate::jit::structured::Generic;
+use crate::jit::structured::{Generic, is_fresh};
 
 /// Moves such a reduction, with its empty output, into a function of its own.
 pub(super) fn outline_reduction(module: Op, generic: &Generic, number: usize) {
     let (op, [output]) = (generic.op, &generic.outputs[..]) else { return };
     let is_nested = op.parent().is_some_and(|parent| parent.dialect() == "scf");
-    let is_fresh = |source: &Op| {
-        matches!(source.name(), "tensor.empty" | "bufferization.alloc_tensor")
-            && source.operands().iter().all(|size| size.ty().is_index())
-    };
-    let Some(empty) = output.value.definition().filter(is_fresh) else { return };
+    let Some(empty) = output.value.definition().filter(|_| is_fresh(output.value)) else { return };
     if !(is_nested && output.value.ty().is_sparse() && generic.reductions.contains(&true)) {
         return;
     }

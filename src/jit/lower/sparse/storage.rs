@@ -13,6 +13,11 @@ pub(in crate::jit) fn sparse_type(ty: Ty) -> Option<SparseType> {
     }
 }
 
+/// Whether the levels are simply the axes, in order and without blocks.
+pub(super) fn is_by_axes(ty: &SparseType) -> bool {
+    ty.encoding.levels.iter().map(|level| level.axis).eq(0..ty.shape.len())
+}
+
 fn encoding(ty: Ty) -> Encoding {
     sparse_type(ty).expect("the caller has seen that the storage is known").encoding
 }
@@ -99,9 +104,10 @@ pub(super) fn reassemble(b: Builder, ty: Ty, buffers: &[Value], level_sizes: &[V
 /// The sparsifier loses the source of a copy whose levels are not simply its axes, as in CSC or BSR.
 /// So copy the tensor whose axes are those levels, which has the same buffers.
 pub(super) fn copy_by_levels(copy: Op) {
-    let (Some(&source), Some(mut ty)) =
-        (copy.operand_groups()[1].first(), sparse_type(copy.result().ty()))
-    else {
+    let (Some(&source), Some(mut ty)) = (
+        copy.operand_groups()[1].first(),
+        sparse_type(copy.result().ty()).filter(|ty| !is_by_axes(ty)),
+    ) else {
         return;
     };
     let levels = ty.encoding.levels.clone();
@@ -116,14 +122,11 @@ pub(super) fn copy_by_levels(copy: Op) {
         .enumerate()
         .map(|(axis, &level)| Level { axis, part: Part::Whole, ..level })
         .collect();
-    if ty.encoding.levels != levels {
-        let b = Builder::before(copy);
-        let by_levels =
-            b.cast("sparse_tensor.reinterpret_map", source, b.context.ty(&ty.to_string()));
-        copy.replace_with(&[b.cast(
-            "sparse_tensor.reinterpret_map",
-            b.copy_tensor(by_levels),
-            source.ty(),
-        )]);
-    }
+    let b = Builder::before(copy);
+    let by_levels = b.cast("sparse_tensor.reinterpret_map", source, b.context.ty(&ty.to_string()));
+    copy.replace_with(&[b.cast(
+        "sparse_tensor.reinterpret_map",
+        b.copy_tensor(by_levels),
+        source.ty(),
+    )]);
 }

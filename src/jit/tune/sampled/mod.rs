@@ -7,11 +7,11 @@ mod slabs;
 
 use std::collections::HashMap;
 
-use super::csr::{Csr, is_empty, level_loops};
+use super::csr::{Csr, level_loops};
 use super::math;
 use crate::jit::ir::{Builder, Op};
 use crate::jit::lower::sparse::{is_one_case, vanishes};
-use crate::jit::structured::{Generic, Operand};
+use crate::jit::structured::{Generic, Operand, is_fresh};
 use entries::Sampler;
 
 /// Returns whether the operation was of that kind, and has been replaced.
@@ -54,7 +54,7 @@ fn recognise(generic: &Generic) -> Option<(&Operand, [usize; 2])> {
     };
     let fits = sample.value.ty() == output.value.ty()
         && sample.map == output.map
-        && is_empty(output)
+        && is_fresh(output.value)
         && output.element.uses().len() == usize::from(generic.loops().len() > 2)
         && dense.iter().all(|input| input.map.is_projection() && !input.value.ty().is_memref())
         && generic.body().into_iter().all(is_plain)
