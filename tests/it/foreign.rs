@@ -1,34 +1,14 @@
 //! Libraries that were built with `mlir-opt`, `mlir-translate` and a C compiler.
 
-use std::path::Path;
-
 use mlir_memref::half::f16;
 use mlir_memref::num_complex::Complex32;
 use mlir_memref::signature::Encoding;
-use mlir_memref::{
-    Convention, ErrorKind, ForeignLibrary, Function, InOut, LoadOptions, Result, Sparse, args,
-};
-use ndarray::{Ix1, Ix2, array, s};
+use mlir_memref::{Convention, Sparse, args};
+use ndarray::{Ix1, Ix2, array};
 
+use crate::open_foreign::open;
 use crate::sparse_data::mostly_zero;
 use crate::support::*;
-
-fn open_with(
-    path: &Path,
-    signature: &str,
-    convention: Convention,
-    options: &LoadOptions,
-) -> Result<Function> {
-    // SAFETY: each test gives the true signature, or one that is refused.
-    unsafe {
-        ForeignLibrary::new(path).function("f", signature.parse()?, convention).open_with(options)
-    }?
-    .function("f")
-}
-
-fn open(path: &Path, signature: &str, convention: Convention) -> Result<Function> {
-    open_with(path, signature, convention, &LoadOptions::new())
-}
 
 #[test]
 fn the_c_interface_takes_and_returns_any_mix() {
@@ -99,7 +79,7 @@ fn sparse_tensors_cross_with_and_without_the_assembler() {
 }
 
 #[test]
-fn bare_pointers_serve_mlir_and_c_with_a_constructor() {
+fn bare_pointers_serve_mlir() {
     let folder = tempfile::tempdir().unwrap();
     let source = "func.func @f(%m: memref<2x2xf32>) -> f32 { %x = affine.load %m[0, 1] : memref<2x2xf32> return %x : f32 }";
     let lowered = build_by_hand(
@@ -111,103 +91,4 @@ fn bare_pointers_serve_mlir_and_c_with_a_constructor() {
     let corner =
         open(&lowered, "(memref<2x2xf32> {readonly}) -> f32", Convention::BarePointers).unwrap();
     assert_eq!(scalar::<f32>(corner.call(args![array![[1.0f32, 2.0], [3.0, 4.0]].t()])), 3.0);
-
-    let c = "static int bias; __attribute__((constructor)) static void start(void) { bias = 100; }
-             signed char f(int *x, int n, double k, signed char c) { for (int i = 0; i < n; i++) x[i] = x[i] * k + bias; return c; }";
-    let path = link(folder.path(), "flat.c", c, &[]);
-    let scale = open(
-        &path,
-        "(memref<?xi32>, i32 {sizes = [[0, 0]]}, f64, i8) -> i8",
-        Convention::BarePointers,
-    )
-    .unwrap();
-    let (scale, mut data) =
-        (scale.typed::<(InOut<i32, Ix1>, i32, f64, i8), i8>().unwrap(), array![1, 2, 3]);
-    assert_eq!(scale.call((&mut data.slice_mut(s![..;2]), 2, 2.0, -5)).unwrap(), -5);
-    assert_eq!(data, array![102, 2, 106]);
-    assert_fails(
-        scale.call((&mut data, 4, 2.0, 0)),
-        ErrorKind::Mismatch,
-        &["argument 1 is 4", "size 3"],
-    );
-    assert_fails(
-        open(&path, "() -> memref<2xf32>", Convention::BarePointers),
-        ErrorKind::Signature,
-        &["one real scalar"],
-    );
-    assert_fails(
-        open(&path, "(memref<?xf32, strided<[?]>>)", Convention::BarePointers),
-        ErrorKind::Signature,
-        &["strided"],
-    );
-}
-
-#[test]
-fn whatever_is_missing_is_named_at_open() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, bare) =
-        (folder.path(), |path: &Path| open(path, "() -> i32", Convention::BarePointers));
-    assert_fails(bare(&path.join("absent.so")), ErrorKind::Io, &["absent.so"]);
-    let needy = link(
-        path,
-        "needy.c",
-        "int helper_of_needy(void); int f(void) { return helper_of_needy(); }",
-        &[],
-    );
-    assert_fails(
-        open(&needy, "() -> i32", Convention::CInterface),
-        ErrorKind::Load,
-        &["`_mlir_ciface_f`", "exports are: f"],
-    );
-    assert_fails(bare(&needy), ErrorKind::Load, &["libneedy.so", "helper_of_needy"]);
-    let helper = link(path, "helper.c", "int helper_of_needy(void) { return 4; }", &[]);
-    assert_eq!(
-        scalar::<i32>(
-            open_with(
-                &needy,
-                "() -> i32",
-                Convention::BarePointers,
-                &LoadOptions::new().library(helper)
-            )
-            .unwrap()
-            .call(args![])
-        ),
-        4
-    );
-
-    let (uses_other, search) =
-        ("int other(void); int f(void) { return other(); }", format!("-L{}", path.display()));
-    link(path, "other.c", "int other(void) { return 5; }", &[]);
-    assert_fails(
-        bare(&link(path, "lost.c", uses_other, &[&search, "-lother"])),
-        ErrorKind::Load,
-        &["libother.so"],
-    );
-    assert_eq!(
-        scalar::<i32>(
-            bare(&link(path, "near.c", uses_other, &[&search, "-lother", "-Wl,-rpath,$ORIGIN"]))
-                .unwrap()
-                .call(args![])
-        ),
-        5
-    );
-}
-
-#[test]
-fn a_library_that_cannot_be_unloaded_does_not_shadow_the_next() {
-    let folder = tempfile::tempdir().unwrap();
-    for version in 0..3 {
-        let path = link(
-            folder.path(),
-            "pinned.c",
-            format!("int f(void) {{ return {version}; }}"),
-            &["-Wl,-z,nodelete"],
-        );
-        assert_eq!(
-            scalar::<i32>(
-                open(&path, "() -> i32", Convention::BarePointers).unwrap().call(args![])
-            ),
-            version
-        );
-    }
 }

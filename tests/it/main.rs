@@ -5,21 +5,27 @@ mod calls;
 mod checks;
 #[cfg(feature = "cli")]
 mod command;
+#[path = "../support/common.rs"]
+mod common;
 mod compiler;
 mod concurrency;
 #[path = "../support/counting.rs"]
 mod counting;
-mod descriptors;
 mod fast_pipeline;
 mod foreign;
 mod host_functions;
 mod layouts;
 mod libraries;
 mod lowering;
+#[path = "../support/open_foreign.rs"]
+mod open_foreign;
 mod packed;
-mod signatures;
+mod printed_types;
 mod sparse_calls;
+#[path = "../support/sparse_data.rs"]
 mod sparse_data;
 mod sparse_lowering;
 mod sparse_tuning;
 mod support;
+#[path = "../support/type_text.rs"]
+mod type_text;

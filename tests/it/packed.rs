@@ -3,7 +3,7 @@
 use mlir_memref::abi::{DynMemRef, MemRef, result_offsets};
 use mlir_memref::melior::{ExecutionEngine, ir};
 use mlir_memref::num_complex::Complex32;
-use mlir_memref::{ErrorKind, PackedArgs, Sparse, Value, args};
+use mlir_memref::{PackedArgs, Sparse, Value, args};
 use ndarray::{Ix1, array};
 
 use crate::support::*;
@@ -99,13 +99,4 @@ fn sparse_arguments_and_results_have_the_layout_of_upstream() {
         sum,
         Sparse::csr([2, 3], &[0usize, 1, 3], &[1usize, 0, 2], &[10.0, 12.0, 14.0]).unwrap()
     );
-}
-
-#[test]
-fn mistakes_are_errors_before_the_call() {
-    let (matrix, mut arguments) = (array![[1, 2], [3, 4]], packed("(tensor<2x2xi32>) -> ()"));
-    assert_fails(arguments.slots(), ErrorKind::Mismatch, &["1 argument", "got 0"]);
-    assert_fails(arguments.push(matrix.t()), ErrorKind::CopyNeeded, &["strides [1, 2]"]);
-    arguments.push(&matrix).unwrap();
-    assert_fails(arguments.push(1), ErrorKind::Mismatch, &["got 2"]);
 }

@@ -4,7 +4,7 @@ use mlir_memref::ErrorKind;
 use mlir_memref::abi::{DynMemRef, MemRef};
 use ndarray::{ArrayD, arr0, array, s};
 
-use crate::support::*;
+use crate::common::*;
 
 /// # Safety
 ///

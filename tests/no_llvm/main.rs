@@ -1,0 +1,20 @@
+//! The tests that need no LLVM, and so also run with `--no-default-features`.
+
+#[path = "../support/common.rs"]
+mod common;
+#[path = "../support/counting.rs"]
+mod counting;
+mod descriptors;
+mod foreign;
+mod format_1;
+#[path = "../support/open_foreign.rs"]
+mod open_foreign;
+mod packed;
+#[cfg(target_arch = "x86_64")]
+mod released_libraries;
+mod signatures;
+#[path = "../support/sparse_data.rs"]
+mod sparse_data;
+mod sparse_tensors;
+#[path = "../support/type_text.rs"]
+mod type_text;
