@@ -4,10 +4,11 @@
 
 ALL := --all-features
 NO_LLVM := --no-default-features --features sprs
-C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c
+C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c
 
 demo: setup
-	cargo run $(ALL) --example tosa_add
+	@cp Cargo.lock examples/demo
+	cargo run --manifest-path examples/demo/Cargo.toml --target-dir target --example demo
 
 test: setup examples
 	cargo test $(ALL)
@@ -42,9 +43,9 @@ bench: setup
 soak:
 	scripts/setup.sh valgrind
 	cargo test $(ALL) --release --test soak
-	cargo test $(ALL) --test it \
+	cargo test $(ALL) --test it --test no_llvm \
 		--config "target.'cfg(unix)'.runner = 'scripts/valgrind.sh'" \
-		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: libraries::format_1 --skip sparse_calls::
+		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: format_1::format_1 released_libraries:: --skip sparse_calls::
 
 check-install: setup
 	scripts/check-install.sh
