@@ -11,7 +11,7 @@ demo: setup
 	cargo run --manifest-path examples/demo/Cargo.toml --target-dir target --example demo
 
 test: setup examples
-	cargo test $(ALL)
+	cargo test --workspace $(ALL)
 	cargo test $(NO_LLVM)
 
 # Each example asserts its own result.
@@ -25,11 +25,11 @@ examples: setup
 
 lint:
 	scripts/setup.sh shellcheck
-	cargo fmt --check
+	cargo fmt --all --check
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs
-	cargo clippy --all-targets $(ALL) -- -D warnings
+	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
-	RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(ALL)
+	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
 	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
 	MLIR_SYS_220_PREFIX=/nowhere cargo check --no-default-features
 	shellcheck scripts/*.sh .ci/run

@@ -30,7 +30,6 @@ pub mod abi;
 mod call;
 mod dense;
 mod element;
-mod error;
 #[cfg(feature = "jit")]
 mod jit;
 mod library;
@@ -44,12 +43,16 @@ pub use melior;
 pub use sprs;
 pub use {half, ndarray, num_complex};
 
+use mlir_memref_format::error;
+
 pub use call::{
     Arg, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions, Module, Output,
     PackedArgs, Param, Params, Results, SparseIn, TypedFunction, Value,
 };
 pub use dense::Buffer;
+#[doc(inline)]
 pub use element::{Element, ElementType};
+#[doc(inline)]
 pub use error::{BoxError, Error, ErrorKind, Location, Result};
 #[cfg(feature = "jit")]
 pub use jit::{Compiled, Compiler, OptLevel, Pipeline};

@@ -5,10 +5,11 @@
 //! [`PackedArgs`](crate::PackedArgs) builds the `void**` that `invoke_packed` takes.
 
 mod descriptor;
-pub(crate) mod frame;
 pub(crate) mod shape;
 mod slots;
 pub(crate) mod strided;
+
+pub(crate) use mlir_memref_format::frame;
 
 pub use descriptor::{Access, DynMemRef, MemRef, UnrankedMemRef};
 pub use slots::{Slot, result_offsets, slots};

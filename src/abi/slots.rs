@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::frame;
-use crate::signature::{Signature, StorageBuffer, Type};
+use crate::signature::{Signature, StorageBuffer, Type, TypeKind};
 
 /// One slot of the packed array.
 ///
@@ -41,17 +41,17 @@ pub enum Slot {
 /// ```
 pub fn slots(signature: &Signature) -> Vec<Slot> {
     let mut slots = Vec::new();
-    if returns_struct(&signature.results) {
+    if returns_struct(signature.results()) {
         slots.push(Slot::ResultStruct);
     }
-    for (index, parameter) in signature.parameters.iter().enumerate() {
-        match &parameter.ty {
-            Type::Scalar(_) => slots.push(Slot::Scalar(index)),
-            Type::Array(_) => slots.push(Slot::Descriptor(index)),
-            Type::Sparse(sparse) => {
+    for (index, parameter) in signature.parameters().iter().enumerate() {
+        match parameter.ty().kind() {
+            TypeKind::Scalar(_) => slots.push(Slot::Scalar(index)),
+            TypeKind::Array(_) => slots.push(Slot::Descriptor(index)),
+            TypeKind::Sparse(sparse) => {
                 slots.extend(
                     sparse
-                        .encoding
+                        .encoding()
                         .buffers()
                         .into_iter()
                         .map(|buffer| Slot::SparseBuffer(index, buffer)),
@@ -60,7 +60,7 @@ pub fn slots(signature: &Signature) -> Vec<Slot> {
             }
         }
     }
-    if !signature.results.is_empty() && !returns_struct(&signature.results) {
+    if !signature.results().is_empty() && !returns_struct(signature.results()) {
         slots.push(Slot::ScalarResult);
     }
     slots
@@ -68,9 +68,9 @@ pub fn slots(signature: &Signature) -> Vec<Slot> {
 
 /// The byte offset of each result in the C struct that receives them.
 pub fn result_offsets(signature: &Signature) -> Vec<usize> {
-    let (fields, layout) = (result_fields(&signature.results), frame::FrameLayout::new(signature));
+    let (fields, layout) = (result_fields(signature.results()), frame::FrameLayout::new(signature));
     let first_field = |index| layout.result(index).start - layout.results().start;
-    (0..signature.results.len()).map(|index| fields[first_field(index)].start).collect()
+    (0..signature.results().len()).map(|index| fields[first_field(index)].start).collect()
 }
 
 pub(crate) fn returns_struct(results: &[Type]) -> bool {

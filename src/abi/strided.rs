@@ -199,7 +199,7 @@ impl Strided {
     ///
     /// The elements are aligned and lie within one allocation.
     pub unsafe fn raw_view<T: Element, D: Dimension>(&self) -> Result<RawArrayViewMut<T, D>> {
-        self.element.expect::<T>()?;
+        crate::element::require_readable_as::<T>(self.element)?;
         let rank = self.shape.len();
         if let Some(wanted) = D::NDIM.filter(|&wanted| wanted != rank) {
             return Err(error!(

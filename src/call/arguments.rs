@@ -40,7 +40,7 @@ impl Staging {
         argument: &Arg<'_>,
         words: &mut [u64],
     ) -> Result<()> {
-        match (&parameter.ty, &argument.source) {
+        match (parameter.ty(), &argument.source) {
             (Type::Scalar(element), Source::Scalar(scalar))
                 if element.is_compatible_with(scalar.element) =>
             {
@@ -48,23 +48,23 @@ impl Staging {
                 Ok(())
             }
             (Type::Array(ty), Source::Array { array, is_mutable })
-                if ty.element.is_compatible_with(array.element)
-                    && ty.shape.as_ref().map_or(array.shape.len() <= MAX_RANK, |shape| {
+                if ty.element().is_compatible_with(array.element)
+                    && ty.shape().map_or(array.shape.len() <= MAX_RANK, |shape| {
                         shape_matches(shape, &array.shape)
                     }) =>
             {
-                if parameter.written && !is_mutable {
+                if parameter.is_written() && !is_mutable {
                     bail!(
                         Mismatch,
                         "the function may write to this {ty}, so it must be borrowed with `&mut`"
                     );
                 }
-                self.write_array(ty, parameter.written, array, words)
+                self.write_array(ty, parameter.is_written(), array, words)
             }
             (Type::Sparse(ty), Source::Sparse(storage)) if is_acceptable(storage, ty) => {
                 self.write_sparse(ty, storage, words)
             }
-            _ => Err(mismatch(&parameter.ty, argument)),
+            _ => Err(mismatch(parameter.ty(), argument)),
         }
     }
 
@@ -86,15 +86,15 @@ impl Staging {
 
         let rank = array.shape.len();
         let (mut ranked, mut words) = (Vec::new(), words);
-        if ty.shape.is_none() {
+        if ty.shape().is_none() {
             ranked.resize(descriptor_length(rank), 0);
             words.copy_from_slice(&[rank as u64, ranked.as_mut_ptr().expose_provenance() as u64]);
             words = &mut ranked;
         }
-        let offset = ty.layout.as_ref().and_then(|layout| layout.offset).unwrap_or(0);
+        let offset = ty.layout().and_then(|layout| layout.offset).unwrap_or(0);
         write_row_major(
             words,
-            array.data.wrapping_offset(offset.wrapping_mul(-(ty.element.size() as isize))),
+            array.data.wrapping_offset(offset.wrapping_mul(-(ty.element().size() as isize))),
             &array.shape,
         );
         words[2] = offset as u64;
@@ -102,7 +102,7 @@ impl Staging {
             .iter_mut()
             .zip(&array.strides)
             .for_each(|(word, &stride)| *word = stride as u64);
-        if ty.shape.is_none() {
+        if ty.shape().is_none() {
             self.temporaries.push(Temporary::RankedDescriptor { _words: ranked });
         }
         Ok(())
@@ -157,9 +157,9 @@ impl Staging {
         {
             let mut data = slab.as_ptr();
             if let Some((StorageBuffer::Positions(0), root)) = indices
-                && root.width().bits() != ty.encoding.position_width.bits()
+                && root.width().bits() != ty.encoding().position_width().bits()
             {
-                let root = Indices::narrowed(root.iter().collect(), ty.encoding.position_width)
+                let root = Indices::narrowed(root.iter().collect(), ty.encoding().position_width())
                     .map_err(|error| error.context("the number of entries"))?;
                 data = root.0.as_ptr();
                 self.temporaries.push(Temporary::Positions { _indices: root });
@@ -226,13 +226,13 @@ fn is_acceptable(storage: &Storage<'_>, ty: &SparseType) -> bool {
     let has_width = |(buffer, indices): &(StorageBuffer, Indices<'_>)| {
         *buffer == StorageBuffer::Positions(0)
             || ty
-                .encoding
+                .encoding()
                 .width_of(buffer)
                 .is_some_and(|width| width.bits() == indices.width().bits())
     };
-    ty.element.is_compatible_with(storage.values().element())
-        && shape_matches(&ty.shape, storage.shape())
-        && storage.encoding().has_structure_of(&ty.encoding)
+    ty.element().is_compatible_with(storage.values().element())
+        && shape_matches(ty.shape(), storage.shape())
+        && storage.encoding().has_structure_of(ty.encoding())
         && storage.indices().iter().all(has_width)
 }
 
@@ -243,7 +243,7 @@ fn mismatch(expected: &Type, argument: &Arg<'_>) -> Error {
 
 #[inline]
 pub(super) fn check_count(signature: &Signature, count: usize) -> Result<()> {
-    let expected = signature.parameters.len();
+    let expected = signature.parameters().len();
     if count != expected {
         bail!(
             Mismatch,
@@ -256,8 +256,8 @@ pub(super) fn check_count(signature: &Signature, count: usize) -> Result<()> {
 
 /// Checks the integers that the signature ties to the sizes of other arguments.
 pub(super) fn check_tied_sizes(signature: &Signature, arguments: &[Arg<'_>]) -> Result<()> {
-    for (index, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate() {
-        for &(other, axis) in &parameter.sizes {
+    for (index, (parameter, argument)) in signature.parameters().iter().zip(arguments).enumerate() {
+        for &(other, axis) in parameter.sizes() {
             let size = match &arguments[other].source {
                 Source::Array { array, .. } => array.shape[axis],
                 Source::Sparse(storage) => storage.shape()[axis],

@@ -38,16 +38,16 @@ impl Direct {
             return None;
         }
         let (mut parameters, mut sizes) = (Vec::new(), [ANY_SIZE; WORDS]);
-        for (index, parameter) in signature.parameters.iter().enumerate() {
-            let (element, is_written) = (parameter.ty.element(), parameter.written);
-            let rank = match &parameter.ty {
-                Type::Scalar(_) if parameter.sizes.is_empty() => None,
+        for (index, parameter) in signature.parameters().iter().enumerate() {
+            let (element, is_written) = (parameter.ty().element(), parameter.is_written());
+            let rank = match parameter.ty() {
+                Type::Scalar(_) if parameter.sizes().is_empty() => None,
                 // Booleans that a kernel writes must be tidied afterwards.
                 Type::Array(ty)
-                    if ty.layout.as_ref().is_none_or(takes_row_major)
+                    if ty.layout().is_none_or(takes_row_major)
                         && !(is_written && element == ElementType::Bool) =>
                 {
-                    let shape = ty.shape.as_ref()?;
+                    let shape = ty.shape()?;
                     sizes[layout.argument(index)][3..]
                         .iter_mut()
                         .zip(shape)
@@ -158,7 +158,7 @@ impl Function {
             // SAFETY: an entry that succeeds has written every word of its results.
             read(&mut unsafe {
                 ResultReader::new(
-                    &signature.results,
+                    signature.results(),
                     layout,
                     words[first_result..layout.len()].assume_init_ref(),
                     &mut state.heap,

@@ -144,7 +144,7 @@ impl Function {
                 staging.write_back();
                 outcome?;
                 let words = &std::slice::from_raw_parts(frame, length)[layout.results()];
-                read(&mut ResultReader::new(&signature.results, layout, words, heap))
+                read(&mut ResultReader::new(signature.results(), layout, words, heap))
             })
         };
         outcome.map_err(|error| self.blame(error))
@@ -158,7 +158,8 @@ impl Function {
     ) -> Result<()> {
         let Export { signature, layout, .. } = &*self.export;
         check_count(signature, arguments.len())?;
-        for (index, (parameter, argument)) in signature.parameters.iter().zip(arguments).enumerate()
+        for (index, (parameter, argument)) in
+            signature.parameters().iter().zip(arguments).enumerate()
         {
             staging
                 .write(parameter, argument, &mut frame[layout.argument(index)])

@@ -156,9 +156,9 @@ impl Binding {
     pub(crate) fn matched_with(&self, name: &str, signature: &Signature) -> Result<HostFunction> {
         check_patterns(signature, self.parameters, self.results)?;
         for (index, (parameter, pattern)) in
-            signature.parameters.iter().zip(self.parameters).enumerate()
+            signature.parameters().iter().zip(self.parameters).enumerate()
         {
-            if pattern.is_mutable() && !parameter.written {
+            if pattern.is_mutable() && !parameter.is_written() {
                 bail!(
                     Mismatch,
                     "argument {index}: {parameter} may not be written, so it must be `In`"
@@ -170,9 +170,9 @@ impl Binding {
         let frame_length = layout.len();
         let body = move |frame: &mut [u64]| {
             let mut arguments = SmallVec::<[Checked; 4]>::new();
-            for (index, parameter) in signature.parameters.iter().enumerate() {
+            for (index, parameter) in signature.parameters().iter().enumerate() {
                 let argument =
-                    binding.check(&parameter.ty, &frame[layout.argument(index)], &arguments);
+                    binding.check(parameter.ty(), &frame[layout.argument(index)], &arguments);
                 arguments.push(
                     argument.map_err(|error| error.context(format_args!("argument {index}")))?,
                 );

@@ -22,7 +22,7 @@ pub use markers::{In, InOut, Output, Param, Params, Results, SparseIn};
 pub use module::Module;
 #[cfg(feature = "jit")]
 pub(crate) use module::find_function;
-pub(crate) use module::{Declared, Loaded};
+pub(crate) use module::{Declared, Loaded, most_similar};
 pub use options::LoadOptions;
 pub use packed::PackedArgs;
 pub(crate) use results::unpack_struct;

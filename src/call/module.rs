@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Export, Function, Turn};
-use crate::error::{Result, error, list, most_similar};
+use crate::error::{Result, error, list};
 use crate::runtime::{Entry, Instance};
 
 /// Code that is ready to be called, whether it was just compiled or came from a library.
@@ -73,6 +73,19 @@ pub(crate) fn find_function<'a, T>(
             ))
         }
     }
+}
+
+/// The few names that are most like `wanted`, best first.
+pub(crate) fn most_similar<'a>(
+    wanted: &str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Vec<&'a str> {
+    let likeness = |name: &str| {
+        strsim::jaro_winkler(wanted, name) + f64::from(u8::from(name.contains(wanted)))
+    };
+    let mut scored: Vec<_> = names.into_iter().map(|name| (likeness(name), name)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().take(8).map(|(_, name)| name).collect()
 }
 
 impl fmt::Debug for Module {

@@ -71,14 +71,14 @@ impl<'a> PackedArgs<'a> {
 
     fn push_erased(&mut self, argument: Arg<'a>) -> Result<()> {
         let index = self.arguments.len();
-        let Some(parameter) = self.signature.parameters.get(index) else {
+        let Some(parameter) = self.signature.parameters().get(index) else {
             return check_count(&self.signature, index + 1);
         };
         let words = &mut self.frame[self.layout.argument(index)];
         self.staging
             .write(parameter, &argument, words)
             .map_err(|error| error.context(format_args!("argument {index}")))?;
-        if parameter.ty == Type::Scalar(ElementType::ComplexF32) {
+        if *parameter.ty() == Type::Scalar(ElementType::ComplexF32) {
             // A slot points at a C struct, whose two floats share a word.
             words[0] |= words[1] << 32;
         }
@@ -138,11 +138,11 @@ impl<'a> PackedArgs<'a> {
     /// - The results are initialised, and any memory that they own came from `malloc`.
     pub unsafe fn finish(mut self) -> Result<Vec<Value>> {
         let words = &mut self.frame[self.layout.results()];
-        unpack_struct(&abi::result_fields(&self.signature.results), &self.returned, words);
+        unpack_struct(&abi::result_fields(self.signature.results()), &self.returned, words);
         // SAFETY: `self` still borrows the arguments, and the caller vouches for the results.
         unsafe {
             self.staging.write_back();
-            ResultReader::new(&self.signature.results, &self.layout, words, &mut Heap::default())
+            ResultReader::new(self.signature.results(), &self.layout, words, &mut Heap::default())
                 .all()
         }
     }

@@ -8,7 +8,7 @@ use crate::dense::OwnedArray;
 use crate::element::{Element, ElementType, Scalar};
 use crate::error::{Result, bail, error};
 use crate::runtime::Heap;
-use crate::signature::{ArrayType, Part, SparseType, Type, shape_matches};
+use crate::signature::{ArrayType, Part, SparseType, Type, TypeKind, shape_matches};
 use crate::sparse::{Indices, Slab, Storage};
 
 /// Reads a call's results in order.
@@ -57,10 +57,10 @@ impl<'a> ResultReader<'a> {
         self.adopt_all();
         let (index, words) = (self.next, self.words(self.next));
         self.next += 1;
-        let contents = match &self.types[index] {
-            Type::Scalar(element) => Ok(Contents::Scalar(Scalar::from_words(*element, words))),
-            Type::Array(ty) => self.array(ty, words).map(Contents::Array),
-            Type::Sparse(ty) => {
+        let contents = match self.types[index].kind() {
+            TypeKind::Scalar(element) => Ok(Contents::Scalar(Scalar::from_words(*element, words))),
+            TypeKind::Array(ty) => self.array(ty, words).map(Contents::Array),
+            TypeKind::Sparse(ty) => {
                 self.sparse(ty, words).map(|storage| Contents::Sparse(Box::new(storage)))
             }
         };
@@ -86,20 +86,20 @@ impl<'a> ResultReader<'a> {
             let words = self.words(index);
             // SAFETY: the contract of `new` covers the allocations, and the ranked descriptor.
             unsafe {
-                match ty {
-                    Type::Scalar(_) => {}
-                    Type::Array(ArrayType { shape: Some(_), .. }) => {
+                match ty.kind() {
+                    TypeKind::Scalar(_) => {}
+                    TypeKind::Array(ty) if ty.shape().is_some() => {
                         self.heap.adopt(words[0] as usize)
                     }
-                    Type::Array(_) => {
+                    TypeKind::Array(_) => {
                         self.heap.adopt(words[1] as usize);
                         Strided::ranked_words(words)
                             .iter()
                             .for_each(|ranked| self.heap.adopt(ranked[0] as usize));
                     }
-                    Type::Sparse(ty) => {
+                    TypeKind::Sparse(ty) => {
                         let descriptors =
-                            words.chunks(BUFFER_LENGTH).take(ty.encoding.buffers().len());
+                            words.chunks(BUFFER_LENGTH).take(ty.encoding().buffers().len());
                         descriptors.for_each(|descriptor| self.heap.adopt(descriptor[0] as usize));
                     }
                 }
@@ -110,9 +110,9 @@ impl<'a> ResultReader<'a> {
     fn array(&mut self, ty: &ArrayType, words: &[u64]) -> Result<OwnedArray> {
         let ranked =
         // SAFETY: the contract of `new` covers the ranked descriptor.
-            if ty.shape.is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
-        let array = Strided::from_descriptor(ty.element, ranked)?;
-        if ty.shape.as_ref().is_some_and(|shape| !shape_matches(shape, &array.shape)) {
+            if ty.shape().is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
+        let array = Strided::from_descriptor(ty.element(), ranked)?;
+        if ty.shape().is_some_and(|shape| !shape_matches(shape, &array.shape)) {
             bail!(
                 InvalidData,
                 "expected {ty}, but the kernel returned the shape {:?}",
@@ -144,16 +144,16 @@ impl<'a> ResultReader<'a> {
     }
 
     fn sparse(&mut self, ty: &SparseType, words: &[u64]) -> Result<Storage<'static>> {
-        let (encoding, buffers) = (&ty.encoding, ty.encoding.buffers());
+        let (encoding, buffers) = (ty.encoding(), ty.encoding().buffers());
         let (descriptors, specifier) = words.split_at(buffers.len() * BUFFER_LENGTH);
-        let (level_sizes, lengths) = specifier.split_at(encoding.levels.len());
-        let mut shape = vec![0; ty.shape.len()];
-        for (level, &size) in encoding.levels.iter().zip(level_sizes) {
-            if !matches!(level.part, Part::WithinBlock(_)) {
-                shape[level.axis] = (size as usize).saturating_mul(level.step());
+        let (level_sizes, lengths) = specifier.split_at(encoding.levels().len());
+        let mut shape = vec![0; ty.shape().len()];
+        for (level, &size) in encoding.levels().iter().zip(level_sizes) {
+            if !matches!(level.part(), Part::WithinBlock(_)) {
+                shape[level.axis()] = (size as usize).saturating_mul(level.step());
             }
         }
-        if !shape_matches(&ty.shape, &shape) {
+        if !shape_matches(ty.shape(), &shape) {
             bail!(InvalidData, "expected {ty}, but the kernel returned the shape {shape:?}");
         }
 
@@ -161,7 +161,7 @@ impl<'a> ResultReader<'a> {
         for ((buffer, descriptor), &length) in
             buffers.iter().zip(descriptors.chunks(BUFFER_LENGTH)).zip(lengths)
         {
-            let element = encoding.width_of(buffer).map_or(ty.element, |width| width.element());
+            let element = encoding.width_of(buffer).map_or(ty.element(), |width| width.element());
             indices.push(Indices(self.buffer(element, descriptor, length as usize)?));
         }
         let values =

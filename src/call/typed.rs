@@ -20,13 +20,13 @@ impl<P: Params, R: Results> TypedFunction<P, R> {
     pub(super) fn new(function: &Function) -> Result<Self> {
         check_patterns(function.signature(), P::PATTERNS, R::PATTERNS)?;
         for (index, (parameter, pattern)) in
-            function.signature().parameters.iter().zip(P::PATTERNS).enumerate()
+            function.signature().parameters().iter().zip(P::PATTERNS).enumerate()
         {
-            if parameter.written && !pattern.is_mutable() {
+            if parameter.is_written() && !pattern.is_mutable() {
                 bail!(
                     Mismatch,
                     "argument {index}: the function may write to this {}, so it must be `InOut`",
-                    parameter.ty
+                    parameter.ty()
                 );
             }
         }
@@ -78,10 +78,10 @@ pub(super) fn check_patterns(
     results: &[Pattern],
 ) -> Result<()> {
     let parameter_types: Vec<_> =
-        signature.parameters.iter().map(|parameter| &parameter.ty).collect();
+        signature.parameters().iter().map(|parameter| parameter.ty()).collect();
     for (what, types, patterns) in [
         ("argument", parameter_types, parameters),
-        ("result", signature.results.iter().collect(), results),
+        ("result", signature.results().iter().collect(), results),
     ] {
         if types.len() != patterns.len() {
             bail!(

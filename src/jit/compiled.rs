@@ -4,26 +4,23 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::backend;
+use mlir_memref_compiler::Artifact;
+
+use super::{engine, linker};
 use crate::call::{LoadOptions, Module, find_function};
 use crate::error::Result;
-use crate::library::Manifest;
 use crate::signature::Signature;
 
 /// What a [`Compiler`](crate::Compiler) made: machine code, to be loaded or written as a library.
 ///
 /// Clones are cheap. It can be loaded many times, and each [`Module`] has globals of its own.
 #[derive(Clone)]
-pub struct Compiled {
-    pub(super) manifest: Arc<Manifest>,
-    /// A relocatable object file.
-    pub(super) object: Arc<Vec<u8>>,
-}
+pub struct Compiled(pub(super) Arc<Artifact>);
 
 impl Compiled {
     /// The names of the public functions, in the module's order.
     pub fn function_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.manifest.functions.iter().map(|(name, _)| name.as_str())
+        self.0.manifest.functions.iter().map(|(name, _)| name.as_str())
     }
 
     /// A public function's signature, with no need to load the code.
@@ -32,7 +29,7 @@ impl Compiled {
     ///
     /// As for [`Module::function`].
     pub fn signature(&self, function: &str) -> Result<&Signature> {
-        find_function(&self.manifest.functions, function)
+        find_function(&self.0.manifest.functions, function)
     }
 
     /// Makes the code callable in this process, and runs its constructors.
@@ -61,7 +58,7 @@ impl Compiled {
     /// As for [`load`](Self::load), and the contract covers the libraries in `options` too.
     pub unsafe fn load_with(&self, options: &LoadOptions) -> Result<Module> {
         // SAFETY: passed on to the caller.
-        unsafe { backend::load(&self.object, &self.manifest, options) }
+        unsafe { engine::load(&self.0.object, &self.0.manifest, options) }
     }
 
     /// Writes a shared library that [`Module::open`] can load with no MLIR or LLVM.
@@ -73,7 +70,7 @@ impl Compiled {
     ///
     /// Fails if the file cannot be written, or the linker is missing or refuses the code.
     pub fn write_library(&self, path: impl AsRef<Path>) -> Result<()> {
-        backend::write_library(&self.object, path.as_ref())
+        linker::write_library(&self.0.object, path.as_ref())
     }
 }
 
@@ -82,7 +79,7 @@ impl fmt::Debug for Compiled {
         let functions: Vec<_> = self.function_names().collect();
         f.debug_struct("Compiled")
             .field("functions", &functions)
-            .field("cpu", &self.manifest.cpu)
+            .field("cpu", &self.0.manifest.cpu)
             .finish_non_exhaustive()
     }
 }

@@ -1,51 +1,20 @@
 //! The compiler's options, and its front door.
 #![forbid(unsafe_code)]
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Compiled, ir, pipeline};
-use crate::error::{Error, Result, error};
+use mlir_memref_compiler::{Observer, OnIr, OnStage, OptLevel, Options, Pipeline, Request};
+use mlir_memref_format::target::{Architecture, Target};
+
+use super::Compiled;
+use crate::error::{Error, Result};
+use crate::library::cpu;
 use crate::runtime::MAX_THREADS;
 use crate::signature::Signature;
 
-/// MLIR's parser and passes recurse. Only the pages that they touch cost memory.
-const STACK_SIZE: usize = 512 << 20;
-
-/// How a module is lowered to the LLVM dialect.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Pipeline {
-    /// Picks passes from the module's contents, and fuses, tiles, packs and vectorises.
-    #[default]
-    Fast,
-    /// Picks passes from the module's contents, and leaves every operation as plain loops on one
-    /// thread, with its arithmetic as written.
-    Plain,
-    /// These passes, in the syntax of `mlir-opt --pass-pipeline`. They must end in the LLVM dialect
-    /// with MLIR's default calling convention.
-    Custom(String),
-}
-
-/// How hard LLVM optimises.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum OptLevel {
-    /// No optimisation.
-    O0,
-    /// Quick optimisations only.
-    O1,
-    /// Most optimisations, vectorised loops included.
-    O2,
-    /// All optimisations.
-    #[default]
-    O3,
-}
-
-type OnStage = dyn Fn(&str) + Send + Sync;
-type OnIr = dyn Fn(&str, &str) + Send + Sync;
+const NATIVE: &str = "native";
 
 /// Compiles MLIR to machine code. Nothing in the module runs until it is loaded.
 ///
@@ -66,38 +35,21 @@ type OnIr = dyn Fn(&str, &str) + Send + Sync;
 #[derive(Clone)]
 #[must_use]
 pub struct Compiler {
-    pub(super) pipeline: Pipeline,
-    pub(super) schedule: Option<String>,
-    pub(super) signatures: BTreeMap<String, Signature>,
-    pub(super) opt_level: OptLevel,
-    pub(super) checks: bool,
-    pub(super) exact_arithmetic: bool,
-    pub(super) threads: usize,
-    pub(super) cpu: String,
-    pub(super) on_stage: Option<Arc<OnStage>>,
-    pub(super) on_ir: Option<Arc<OnIr>>,
+    options: Options,
+    cpu: String,
+    on_stage: Option<Arc<OnStage>>,
+    on_ir: Option<Arc<OnIr>>,
 }
 
 impl Compiler {
     /// The fast pipeline with checks on, for one thread of this machine's CPU.
     pub fn new() -> Self {
-        Self {
-            pipeline: Pipeline::default(),
-            schedule: None,
-            signatures: BTreeMap::new(),
-            opt_level: OptLevel::default(),
-            checks: true,
-            exact_arithmetic: false,
-            threads: 1,
-            cpu: "native".into(),
-            on_stage: None,
-            on_ir: None,
-        }
+        Self { options: Options::default(), cpu: NATIVE.into(), on_stage: None, on_ir: None }
     }
 
     /// Chooses how the module is lowered.
     pub fn pipeline(mut self, pipeline: Pipeline) -> Self {
-        self.pipeline = pipeline;
+        self.options.pipeline = pipeline;
         self
     }
 
@@ -106,20 +58,20 @@ impl Compiler {
     /// It runs once TOSA has become linalg and the checks are in, and the pipeline lowers what it
     /// leaves.
     pub fn schedule(mut self, schedule: impl Into<String>) -> Self {
-        self.schedule = Some(schedule.into());
+        self.options.schedule = Some(schedule.into());
         self
     }
 
     /// Gives the signature that an `llvm.func` had before it was lowered, which is needed unless it
     /// takes and returns only scalars. It works for declarations too.
     pub fn signature(mut self, function: impl Into<String>, signature: Signature) -> Self {
-        self.signatures.insert(function.into(), signature);
+        self.options.signatures.insert(function.into(), signature);
         self
     }
 
     /// Sets how hard LLVM optimises.
     pub fn opt_level(mut self, level: OptLevel) -> Self {
-        self.opt_level = level;
+        self.options.opt_level = level;
         self
     }
 
@@ -127,7 +79,7 @@ impl Compiler {
     /// them, those become part of [the contract](crate#the-contract-of-loading); arguments are
     /// still matched with the signature, and the module's own assertions still fail the call.
     pub fn checks(mut self, checks: bool) -> Self {
-        self.checks = checks;
+        self.options.checks = checks;
         self
     }
 
@@ -135,14 +87,14 @@ impl Compiler {
     /// reorders the sums of linalg reductions, fuses multiplies with adds, and uses vector forms
     /// of `exp`, `log`, `tanh` and `erf`.
     pub fn exact_arithmetic(mut self, exact: bool) -> Self {
-        self.exact_arithmetic = exact;
+        self.options.exact_arithmetic = exact;
         self
     }
 
     /// Spreads large loops whose writes are provably disjoint over this many threads, the caller's
     /// included. Only the fast pipeline does so. The number is kept between 1 and 1,024.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = threads.clamp(1, MAX_THREADS);
+        self.options.threads = threads.clamp(1, MAX_THREADS);
         self
     }
 
@@ -191,20 +143,27 @@ impl Compiler {
     ///
     /// As for [`compile`](Self::compile).
     pub fn compile_module(&self, module: &melior::ir::Module<'_>) -> Result<Compiled> {
-        self.compile(ir::to_bytecode(module))
+        self.compile(mlir_memref_ir::to_bytecode(module))
     }
 
     fn compile_named(&self, source: &[u8], name: &str) -> Result<Compiled> {
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new()
-                .name("mlir-memref compiler".into())
-                .stack_size(STACK_SIZE);
-            let running = thread.spawn_scoped(scope, || pipeline::compile(self, source, name));
-            let finished = running
-                .map_err(|cause| error!(Compile, "cannot start the compiler's thread: {cause}"))?
-                .join();
-            finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        let request = Request { source, name, target: self.target()?, options: &self.options };
+        let observer =
+            Observer { on_stage: self.on_stage.as_deref(), on_ir: self.on_ir.as_deref() };
+        Ok(Compiled(Arc::new(mlir_memref_compiler::compile(&request, observer)?)))
+    }
+
+    /// All that the compiler is told about this machine.
+    fn target(&self) -> Result<Target> {
+        let host = Architecture::named(std::env::consts::ARCH)?;
+        match self.cpu.as_str() {
+            NATIVE => Ok(host.describe(
+                NATIVE,
+                cpu::host_features(),
+                mlir_memref_ir::llvm::host_cpu_name(),
+            )),
+            name => host.cpu(name),
+        }
     }
 }
 
@@ -217,11 +176,11 @@ impl Default for Compiler {
 impl fmt::Debug for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Compiler")
-            .field("pipeline", &self.pipeline)
-            .field("opt_level", &self.opt_level)
-            .field("checks", &self.checks)
-            .field("exact_arithmetic", &self.exact_arithmetic)
-            .field("threads", &self.threads)
+            .field("pipeline", &self.options.pipeline)
+            .field("opt_level", &self.options.opt_level)
+            .field("checks", &self.options.checks)
+            .field("exact_arithmetic", &self.options.exact_arithmetic)
+            .field("threads", &self.options.threads)
             .field("cpu", &self.cpu)
             .finish_non_exhaustive()
     }

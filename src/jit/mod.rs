@@ -1,21 +1,12 @@
-//! The compiler: MLIR in, machine code out.
-//!
-//! `pipeline` lists the stages. Only `ir` and `backend` call into MLIR and LLVM.
+//! The compiler's front door, and what becomes of its output: loaded here, or linked into a library.
 
-mod backend;
-mod checks;
 mod compiled;
 mod compiler;
-mod effects;
-mod entry;
-mod interface;
-mod ir;
-mod limits;
-mod lower;
-mod pipeline;
-mod source;
-mod structured;
-mod tune;
+mod engine;
+mod linker;
+mod object;
 
 pub use compiled::Compiled;
-pub use compiler::{Compiler, OptLevel, Pipeline};
+pub use compiler::Compiler;
+#[doc(inline)]
+pub use mlir_memref_compiler::{OptLevel, Pipeline};

@@ -13,7 +13,7 @@ use crate::dense::Allocation;
 use crate::element::ElementType;
 use crate::error::{Result, bail, error};
 use crate::runtime::Instance;
-use crate::signature::{Level, LevelFormat, Signature, SparseType, StorageBuffer, Type};
+use crate::signature::{Level, LevelFormat, Signature, SparseType, StorageBuffer, Type, TypeKind};
 
 /// Where one C argument comes from.
 enum Source {
@@ -53,19 +53,19 @@ impl ForeignCall {
         check_supported(signature, convention)?;
         let layout = FrameLayout::new(signature);
         let mut arguments = Vec::new();
-        if returns_struct(&signature.results) {
+        if returns_struct(signature.results()) {
             arguments.push((Source::ResultStruct, FfiType::pointer()));
         }
-        for (index, parameter) in signature.parameters.iter().enumerate() {
+        for (index, parameter) in signature.parameters().iter().enumerate() {
             let start = layout.argument(index).start;
-            let (descriptors, by_value) = match &parameter.ty {
-                Type::Scalar(_) => (0, start..layout.argument(index).end),
-                Type::Array(_) if convention == Convention::BarePointers => {
+            let (descriptors, by_value) = match parameter.ty().kind() {
+                TypeKind::Scalar(_) => (0, start..layout.argument(index).end),
+                TypeKind::Array(_) if convention == Convention::BarePointers => {
                     (0, start + 1..start + 2)
                 }
-                Type::Array(_) => (1, 0..0),
+                TypeKind::Array(_) => (1, 0..0),
                 // LLVM passes each field of the specifier as an argument of its own.
-                Type::Sparse(ty) => match ty.encoding.buffers().len() {
+                TypeKind::Sparse(ty) => match ty.encoding().buffers().len() {
                     buffers if convention == Convention::CInterface => {
                         (buffers, start + buffers * BUFFER_LENGTH..layout.argument(index).end)
                     }
@@ -76,25 +76,26 @@ impl ForeignCall {
                 (0..descriptors)
                     .map(|n| (Source::Descriptor(start + n * BUFFER_LENGTH), FfiType::pointer())),
             );
-            let words = frame::words(&parameter.ty);
+            let words = frame::words(parameter.ty());
             arguments.extend(by_value.map(|word| {
-                (Source::Word(word), ffi_type(words[word - start], parameter.ty.element()))
+                (Source::Word(word), ffi_type(words[word - start], parameter.ty().element()))
             }));
         }
 
         // The assembler returns a sparse tensor's buffers alone, so its specifier is made up here.
         let (mut returned_types, mut results) = (Vec::new(), Vec::new());
-        for ty in &signature.results {
+        for ty in signature.results() {
             let (Type::Sparse(sparse), false) = (ty, convention == Convention::CInterface) else {
                 returned_types.push(ty.clone());
                 results.extend(frame::words(ty).iter().map(|_| Returned::Field));
                 continue;
             };
-            let (start, buffers) = (results.len(), sparse.encoding.buffers().len());
+            let (start, buffers) = (results.len(), sparse.encoding().buffers().len());
             let level_sizes = sparse
-                .encoding
-                .level_sizes(&sparse.shape.iter().flatten().copied().collect::<Vec<_>>())?;
-            returned_types.extend((0..buffers).map(|_| Type::of_array(sparse.element, &[0], true)));
+                .encoding()
+                .level_sizes(&sparse.shape().iter().flatten().copied().collect::<Vec<_>>())?;
+            returned_types
+                .extend((0..buffers).map(|_| Type::of_array(sparse.element(), &[0], true)));
             results.extend((0..buffers * BUFFER_LENGTH).map(|_| Returned::Field));
             results.extend(level_sizes.iter().map(|&size| Returned::Constant(size as u64)));
             results.extend(
@@ -108,8 +109,8 @@ impl ForeignCall {
             }
         }
 
-        let returns = match &signature.results[..] {
-            [scalar] if !returns_struct(&signature.results) => {
+        let returns = match &signature.results()[..] {
+            [scalar] if !returns_struct(signature.results()) => {
                 ffi_type(frame::words(scalar)[0], scalar.element())
             }
             _ => FfiType::void(),
@@ -205,25 +206,29 @@ fn output_buffers(
 ) -> impl Iterator<Item = Source> {
     let entries_above = move |level: usize| {
         let step = |entries: usize, (level, &size): (&Level, &usize)| {
-            if level.format == LevelFormat::Dense { entries.saturating_mul(size) } else { capacity }
+            if level.format() == LevelFormat::Dense {
+                entries.saturating_mul(size)
+            } else {
+                capacity
+            }
         };
-        ty.encoding.levels[..level].iter().zip(level_sizes).fold(1, step)
+        ty.encoding().levels()[..level].iter().zip(level_sizes).fold(1, step)
     };
-    ty.encoding.buffers().into_iter().map(move |buffer| {
+    ty.encoding().buffers().into_iter().map(move |buffer| {
         let length = match &buffer {
             StorageBuffer::Positions(level) => entries_above(*level).saturating_add(1),
             StorageBuffer::Coordinates(levels) => capacity.saturating_mul(levels.len()),
-            StorageBuffer::Values => entries_above(level_sizes.len()),
+            _ => entries_above(level_sizes.len()),
         };
         Source::OutputBuffer(
-            ty.encoding.width_of(&buffer).map_or(ty.element, |width| width.element()),
+            ty.encoding().width_of(&buffer).map_or(ty.element(), |width| width.element()),
             length,
         )
     })
 }
 
 fn check_supported(signature: &Signature, convention: Convention) -> Result<()> {
-    if convention == Convention::BarePointers && returns_struct(&signature.results) {
+    if convention == Convention::BarePointers && returns_struct(signature.results()) {
         // MLIR returns an array's allocation there, which does not say where its elements start.
         bail!(
             Signature,
@@ -231,11 +236,11 @@ fn check_supported(signature: &Signature, convention: Convention) -> Result<()> 
         );
     }
     let mut types =
-        signature.parameters.iter().map(|parameter| &parameter.ty).chain(&signature.results);
+        signature.parameters().iter().map(|parameter| parameter.ty()).chain(signature.results());
     types.try_for_each(|ty| match (convention, ty) {
         (Convention::BarePointers, Type::Scalar(element)) if element.parts() == 1 => Ok(()),
         (Convention::BarePointers, Type::Array(array))
-            if array.layout.is_none() && array.shape.is_some() =>
+            if array.layout().is_none() && array.shape().is_some() =>
         {
             Ok(())
         }
@@ -245,7 +250,7 @@ fn check_supported(signature: &Signature, convention: Convention) -> Result<()> 
         (
             Convention::AssemblerDirectOut | Convention::AssemblerCopyOut { .. },
             Type::Sparse(sparse),
-        ) if sparse.shape.contains(&None) => {
+        ) if sparse.shape().contains(&None) => {
             Err(error!(Signature, "the sparse assembler takes static shapes only, not {ty}"))
         }
         _ => Ok(()),

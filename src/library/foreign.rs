@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::adapter::ForeignCall;
 use super::elf::{self, Elf};
 use super::shared_object::SharedObject;
-use crate::call::{Declared, Export, LoadOptions, Loaded, Module, Target, Turn};
-use crate::error::{Error, Result, bail, error, list, most_similar};
+use crate::call::{Declared, Export, LoadOptions, Loaded, Module, Target, Turn, most_similar};
+use crate::error::{Error, Result, bail, error, list};
 use crate::signature::Signature;
 
 /// How a function of a [`ForeignLibrary`] takes its arguments and gives its results.

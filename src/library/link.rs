@@ -101,13 +101,6 @@ impl<'a> Linker<'a> {
         })
     }
 
-    /// Whether a function of this name would be mistaken for one of the system's or the runtime's.
-    #[cfg(feature = "jit")]
-    pub fn is_reserved(symbol: &str) -> bool {
-        helpers::find(symbol).is_some()
-            || SYSTEM.iter().any(|library| library.address(symbol).is_some())
-    }
-
     pub fn check(&self) -> Result<()> {
         if self.missing.is_empty() { Ok(()) } else { Err(missing_symbols(&self.missing)) }
     }

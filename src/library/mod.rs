@@ -5,14 +5,11 @@ pub(crate) mod cpu;
 mod elf;
 mod foreign;
 mod link;
-mod manifest;
 mod open;
 mod shared_object;
 
+use mlir_memref_format::manifest;
+
 pub use foreign::{Convention, ForeignLibrary};
 #[cfg(feature = "jit")]
-pub(crate) use {
-    link::Linker,
-    manifest::{Import, MANIFEST_SECTION, Manifest, State},
-    shared_object::SharedObject,
-};
+pub(crate) use {link::Linker, manifest::Manifest, shared_object::SharedObject};

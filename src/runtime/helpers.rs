@@ -56,3 +56,13 @@ extern "C" fn seconds() -> f64 {
 extern "C" fn nanoseconds() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos() as i64)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_helper_that_the_compiler_counts_on_is_here() {
+        for name in crate::runtime::table::helpers() {
+            assert!(super::find(&name).is_some(), "{name}");
+        }
+    }
+}

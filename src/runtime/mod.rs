@@ -11,5 +11,3 @@ pub(crate) const MAX_THREADS: usize = 1024;
 
 pub(crate) use heap::Heap;
 pub(crate) use instance::{CallState, Entry, HostFunction, Instance};
-#[cfg(feature = "jit")]
-pub(crate) use threads::SERIAL_WORK;

@@ -1,40 +1,15 @@
-//! The table through which generated code reaches the runtime.
-//!
-//! Built libraries depend on every slot's position and meaning, so slots may only be added.
-//! docs/library-format.md describes them.
+//! The functions in the table through which generated code reaches the runtime.
 
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
+pub(crate) use mlir_memref_format::table::*;
+
 use super::Instance;
 use super::threads::parallel;
 use crate::dense::Allocation;
 use crate::error::{Location, error};
-
-/// The writable array of pointers that the loader fills.
-pub(crate) const TABLE_SYMBOL: &str = "mlir_memref_table";
-/// The array of entries: the constructors', the destructors', and then each function's.
-pub(crate) const ENTRIES_SYMBOL: &str = "mlir_memref_entries";
-pub(crate) const FIRST_FUNCTION_ENTRY: usize = 2;
-
-/// In a failure's text, these characters stand for the two numbers that come with it.
-pub(crate) const PLACEHOLDERS: [char; 2] = ['\u{1}', '\u{2}'];
-
-/// Every function takes the `Instance` slot's value first.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum TableSlot {
-    Instance,
-    Allocate,
-    Release,
-    Reallocate,
-    Fail,
-    HasFailed,
-    CallHost,
-    Parallel,
-    /// Each import's address follows, or null where it is bound to a host function.
-    FirstImport = 16,
-}
 
 /// The slots that come before the imports.
 pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport as usize] {
@@ -99,8 +74,7 @@ unsafe extern "C" fn fail(
         .to_string_lossy()
         .replace(PLACEHOLDERS[0], &a.to_string())
         .replace(PLACEHOLDERS[1], &b.to_string());
-    let location =
-        Location { file: file.to_string_lossy().into(), line: line as u32, column: column as u32 };
+    let location = Location::new(file.to_string_lossy().into(), line as u32, column as u32);
     instance.with_state(|state| {
         state.fail(error!(CheckFailed, "{message}").at((line != 0).then_some(location)))
     });

@@ -5,12 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::table::has_failed;
+use super::table::{SERIAL_WORK, has_failed};
 use super::{CallState, Instance};
 use crate::error::{Result, error};
 
-/// Loops with less work than this, in rough scalar operations, cost less than waking a thread.
-pub(crate) const SERIAL_WORK: usize = 400_000;
 /// Each thread takes about this many pieces, so that a late or slow one holds nobody up for long.
 const PIECES_PER_THREAD: usize = 8;
 

@@ -34,7 +34,7 @@ impl<'e, T: Element> Builder<'e, T> {
                 self.shape
             );
         }
-        self.coordinates.extend(self.encoding.levels.iter().map(|level| level.coordinate(index)));
+        self.coordinates.extend(self.encoding.levels().iter().map(|level| level.coordinate(index)));
         self.values.push(value);
         Ok(())
     }
@@ -53,7 +53,7 @@ impl<'e, T: Element> Builder<'e, T> {
         let (mut places, mut stored) = (vec![0usize; order.len()], 1usize);
         let mut buffers = Vec::new();
         for run in self.encoding.runs() {
-            if self.encoding.levels[run.start].format == LevelFormat::Dense {
+            if self.encoding.levels()[run.start].format() == LevelFormat::Dense {
                 let size = self.level_sizes[run.start];
                 stored = stored.checked_mul(size).ok_or_else(|| {
                     error!(InvalidData, "the size of the dense level {} overflows", run.start)
@@ -77,7 +77,7 @@ impl<'e, T: Element> Builder<'e, T> {
             }
             (1..positions.len()).for_each(|parent| positions[parent] += positions[parent - 1]);
             buffers.push(positions);
-            if self.encoding.levels[run.end - 1].soa {
+            if self.encoding.levels()[run.end - 1].is_soa() {
                 buffers.extend((0..run.len()).map(|level| {
                     coordinates.iter().copied().skip(level).step_by(run.len()).collect()
                 }));

@@ -15,8 +15,8 @@ pub(super) fn indices<'s>(storage: &'s Storage<'s>) -> impl ExactSizeIterator<It
     (0..storage.values.len()).map(move |mut entry| {
         let mut index = IxDyn::zeros(storage.shape.len());
         for (number, (positions, column)) in levels.iter().enumerate().rev() {
-            let (level, size) = (&storage.encoding.levels[number], storage.level_sizes[number]);
-            index[level.axis] +=
+            let (level, size) = (&storage.encoding.levels()[number], storage.level_sizes[number]);
+            index[level.axis()] +=
                 level.step() * column.map_or_else(|| entry % size, |column| column.at(entry));
             if let Some(positions) = positions {
                 while positions.at(parents[number] + 1) <= entry {

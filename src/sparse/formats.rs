@@ -114,18 +114,20 @@ impl<'a, T: Element> Sparse<'a, T> {
     }
 
     fn with_widths_of(
-        mut encoding: Encoding,
+        encoding: Encoding,
         shape: &[usize],
         indices: Vec<Indices<'a>>,
         values: Cow<'a, [T]>,
     ) -> Result<Self> {
+        let (mut positions, mut coordinates) =
+            (encoding.position_width(), encoding.coordinate_width());
         for (buffer, indices) in encoding.buffers().iter().zip(&indices) {
             match buffer {
-                StorageBuffer::Positions(_) => encoding.position_width = indices.width(),
-                StorageBuffer::Coordinates(_) => encoding.coordinate_width = indices.width(),
-                StorageBuffer::Values => {}
+                StorageBuffer::Positions(_) => positions = indices.width(),
+                StorageBuffer::Coordinates(_) => coordinates = indices.width(),
+                _ => {}
             }
         }
-        Self::from_buffers(&encoding, shape, indices, values)
+        Self::from_buffers(&encoding.with_widths(positions, coordinates), shape, indices, values)
     }
 }

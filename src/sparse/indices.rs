@@ -116,7 +116,7 @@ impl Indices<'_> {
             IndexWidth::U16 => cast::<u16>(&indices),
             IndexWidth::U32 => cast::<u32>(&indices),
             IndexWidth::U64 => cast::<u64>(&indices),
-            IndexWidth::Index => indices.into(),
+            _ => indices.into(),
         })
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Storage<'a> {
     fn trim(&mut self) {
         let mut entries = 1usize;
         for (level, &size) in self.level_sizes.iter().enumerate() {
-            if self.encoding.levels[level].format == LevelFormat::Dense {
+            if self.encoding.levels()[level].format() == LevelFormat::Dense {
                 entries = entries.saturating_mul(size);
             }
             for (buffer, indices) in &mut self.indices {
@@ -121,11 +121,7 @@ impl<'a> Storage<'a> {
 
     pub fn ty(&self) -> Type {
         let shape = self.shape.iter().copied().map(Some).collect();
-        Type::Sparse(SparseType {
-            element: self.values.element(),
-            shape,
-            encoding: self.encoding.clone(),
-        })
+        Type::Sparse(SparseType::new(self.values.element(), shape, self.encoding.clone()))
     }
 
     pub(super) fn positions(&self, level: usize) -> Option<&Indices<'a>> {

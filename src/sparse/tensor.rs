@@ -88,8 +88,11 @@ impl<'a, T: Element> Sparse<'a, T> {
     ///
     /// Fails if the tensor does not fit the encoding's rank, blocks or widths.
     pub fn convert(&self, encoding: &Encoding) -> Result<Sparse<'static, T>> {
-        let is_padded =
-            self.encoding().levels.last().is_some_and(|level| level.format == LevelFormat::Dense);
+        let is_padded = self
+            .encoding()
+            .levels()
+            .last()
+            .is_some_and(|level| level.format() == LevelFormat::Dense);
         let entries = self.entries().filter(|(_, value)| !is_padded || *value != T::default());
         Sparse::from_triplets(encoding, self.shape(), entries)
     }
@@ -157,7 +160,7 @@ impl<'a, T: Element> Sparse<'a, T> {
     }
 
     pub(crate) fn from_storage(storage: Storage<'a>) -> Result<Self> {
-        storage.values.element().expect::<T>()?;
+        crate::element::require_readable_as::<T>(storage.values.element())?;
         Ok(Self { storage, element: PhantomData })
     }
 

@@ -93,7 +93,7 @@ fn check_coordinates(
         }
     }
     let (levels, sizes) =
-        (&storage.encoding.levels[run.clone()], &storage.level_sizes[run.clone()]);
+        (&storage.encoding.levels()[run.clone()], &storage.level_sizes[run.clone()]);
     if let [column] = columns[..]
         && with_slice!(column.indices, |slice| is_strictly_sorted(positions, slice, sizes[0]))
     {
@@ -109,8 +109,8 @@ fn check_coordinates(
             );
         }
     }
-    let ordered = levels.iter().take_while(|level| level.ordered).count();
-    let is_unique = levels[levels.len() - 1].unique;
+    let ordered = levels.iter().take_while(|level| level.is_ordered()).count();
+    let is_unique = levels[levels.len() - 1].is_unique();
     let key = |entry| columns.iter().map(|column| column.at(entry)).collect::<Vec<_>>();
     for parent in 1..positions.len() {
         let segment = positions.at(parent - 1)..positions.at(parent);

@@ -1,0 +1,126 @@
+//! Reads what a module offers and needs, before lowering erases it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use mlir_memref_format::error::{Result, bail, error};
+use mlir_memref_format::manifest::State;
+use mlir_memref_format::signature::{Parameter, Signature, Type};
+use mlir_memref_ir::{Ir, Op};
+
+use crate::analysis::effects::WrittenArguments;
+use crate::analysis::types::read_type;
+
+#[derive(Default)]
+pub(crate) struct Interface {
+    pub exports: Vec<Export>,
+    /// The functions that the module declares, with their signatures if a closure can stand in.
+    pub declarations: HashMap<String, Option<Signature>>,
+    pub state: State,
+}
+
+pub(crate) struct Export {
+    pub name: String,
+    /// What the function is now called in the module.
+    pub symbol: String,
+    pub signature: Result<Signature, String>,
+}
+
+impl Interface {
+    pub fn read(ir: &Ir, given: &BTreeMap<String, Signature>) -> Result<Self> {
+        let ops = ir.module().body().ops();
+        let is_lowered_function =
+            |name: &String| ops.iter().any(|op| op.is("llvm.func") && op.symbol() == *name);
+        if let Some(name) = given.keys().find(|name| !is_lowered_function(name)) {
+            bail!(
+                Compile,
+                "a signature was given for @{name}, but the module has no `llvm.func` of that name"
+            );
+        }
+        let written = WrittenArguments::of(ir.module());
+        let is_lowered = !ops.iter().any(|op| op.is("func.func") && !op.is_declaration());
+        let mut interface =
+            Self { exports: Vec::new(), declarations: HashMap::new(), state: state(ir.module()) };
+        for function in ops.into_iter().filter(|op| op.is("func.func") || op.is("llvm.func")) {
+            let name = function.symbol();
+            let signature =
+                given.get(&name).cloned().map_or_else(|| signature(function, &written), Ok);
+            let is_export = if function.is("func.func") {
+                function.is_public()
+            } else {
+                let is_external = function.attr("linkage").is_none_or(|linkage| {
+                    linkage == function.context().attr("#llvm.linkage<external>")
+                });
+                given.contains_key(&name)
+                    || (is_external
+                        && function.is_public()
+                        && !name.starts_with("_mlir_ciface_")
+                        && (is_lowered || name == "main"))
+            };
+            // Lowering gives a declaration with `llvm.emit_c_interface` a private body.
+            let is_import = function.is_declaration()
+                || (function.is("llvm.func")
+                    && !function.is_public()
+                    && function.attr("llvm.emit_c_interface").is_some());
+            if is_import {
+                interface.declarations.insert(name, signature.ok().filter(suits_host_function));
+            } else if is_export {
+                interface.exports.push(Export {
+                    symbol: name.clone(),
+                    name,
+                    signature: signature.map_err(|error| error.to_string()),
+                });
+            }
+        }
+        Ok(interface)
+    }
+}
+
+fn suits_host_function(signature: &Signature) -> bool {
+    signature.parameters().iter().all(|parameter| !matches!(parameter.ty(), Type::Sparse(_)))
+        && signature.results().iter().all(|result| matches!(result, Type::Scalar(_)))
+}
+
+fn signature(function: Op, written: &WrittenArguments) -> Result<Signature> {
+    let (inputs, results) = function.function_type();
+    let parameter = |(index, ty)| {
+        let ty = read_type(ty).map_err(|error| error.context(format_args!("argument {index}")))?;
+        let may_write = ty.is_memref() && written.contains(function, index);
+        Ok(Parameter::new(ty, may_write))
+    };
+    let result =
+        |(index, ty)| read_type(ty).map_err(|error| error.context(format_args!("result {index}")));
+    let read = || {
+        Ok(Signature::new(
+            inputs.into_iter().enumerate().map(parameter).collect::<Result<_>>()?,
+            results.into_iter().enumerate().map(result).collect::<Result<_>>()?,
+        ))
+    };
+    match read() {
+        signature if function.is("func.func") || (signature.is_ok() && !function.is_variadic()) => {
+            signature
+        }
+        _ => Err(error!(
+            Signature,
+            "it is already lowered, so the compiler must be given its signature"
+        )),
+    }
+}
+
+fn state(module: Op) -> State {
+    let ops = module.descendants();
+    let takes_addresses = ops.iter().any(|op| op.is("memref.extract_aligned_pointer_as_index"));
+    let state_of = |op: &Op| match op.name() {
+        "llvm.mlir.global" if op.attr("constant").is_none() => State::Memory,
+        "memref.global" if op.attr("constant").is_none() => {
+            let holds_memrefs = op
+                .attr("type")
+                .and_then(|ty| ty.as_ty())
+                .is_some_and(|ty| ty.element().is_memref());
+            if holds_memrefs || takes_addresses { State::Memory } else { State::Globals }
+        }
+        "ml_program.global" if op.attr("is_mutable").is_some() => State::Globals,
+        "tosa.variable" => State::Globals,
+        _ => State::None,
+    };
+    ops.iter().map(state_of).max().unwrap_or_default()
+}

@@ -1,0 +1,65 @@
+//! Inserts the checks that turn a bad request into an error. docs/safety.md lists them.
+//!
+//! Upstream's `generate-runtime-verification` misses many of these, doubles the code, and cannot
+//! report the numbers involved. A check here is a call to [`CHECK`], which every pass leaves in
+//! place until `entry` turns it into a branch.
+
+mod access;
+mod allocation;
+mod arithmetic;
+mod checker;
+mod shapes;
+mod structured;
+
+pub(crate) use checker::{declare, require};
+
+use mlir_memref_ir::{Builder, Op};
+
+use crate::analysis::structured::touches_sparse;
+use crate::marks::DEFERRED;
+use checker::Checker;
+
+/// Checks sizes and indices. It runs before anything can fold on the assumption that they hold.
+pub(crate) fn sizes_and_indices(module: Op) {
+    each_op(module, |checker, op| {
+        if op.ancestors().skip(1).any(|outer| outer.dialect() == "linalg" && touches_sparse(outer))
+        {
+            return op.set_location(op.location().marked(DEFERRED));
+        }
+        structured::check(checker, op);
+        shapes::check(checker, op);
+        access::check(checker, op);
+        arithmetic::check_step(checker, op);
+    });
+}
+
+/// Checks divisions, and the accesses that were deferred. It runs on buffers where it can, so that
+/// the bodies of tensor operations stay free for schedules to vectorise.
+pub(crate) fn scalar_operations(module: Op) {
+    each_op(module, |checker, op| {
+        arithmetic::check_division(checker, op);
+        if op.is("memref.load") && op.location().has_mark(DEFERRED) {
+            access::check(checker, op);
+        }
+    });
+}
+
+/// Checks that the size of each allocation can be computed.
+pub(crate) fn allocations(module: Op) {
+    each_op(module, allocation::check);
+}
+
+fn each_op(module: Op, mut check: impl FnMut(&mut Checker, Op)) {
+    let mut checker = Checker::default();
+    module.descendants().into_iter().for_each(|op| check(&mut checker, op));
+    declare(module);
+}
+
+/// Upstream lowers `cf.assert` to `abort`, and takes cubic time to name the messages.
+pub(crate) fn assertions(module: Op) {
+    for assertion in module.find(&["cf.assert"]) {
+        require(Builder::before(assertion), assertion.operand(0), &assertion.text("msg"), &[]);
+        assertion.erase();
+    }
+    declare(module);
+}

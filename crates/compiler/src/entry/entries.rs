@@ -1,0 +1,93 @@
+//! The entries: `i32 entry(ptr frame)`, for the constructors, the destructors and each function.
+
+use std::collections::HashSet;
+
+use mlir_memref_format::error::{Result, error};
+use mlir_memref_format::table::ENTRIES_SYMBOL;
+use mlir_memref_ir::{Attr, Builder, Ir, Op};
+
+use super::frames::{self, Cursor};
+use super::{Functions, runtime};
+use crate::analysis::interface::Interface;
+use crate::marks::PREPARE;
+
+pub(super) fn generate(
+    ir: &Ir,
+    functions: &Functions,
+    interface: &Interface,
+    fallible: &HashSet<String>,
+) -> Result<()> {
+    let module = ir.module();
+    let mut constructors = take_by_priority(module, "llvm.mlir.global_ctors", "ctors");
+    constructors.splice(..0, functions.contains_key(PREPARE).then(|| PREPARE.to_string()));
+    let mut destructors = take_by_priority(module, "llvm.mlir.global_dtors", "dtors");
+    destructors.reverse();
+
+    let find = |name: &String| {
+        functions.get(name).copied().ok_or_else(|| error!(Compile, "the pipeline removed @{name}"))
+    };
+    let mut callees = vec![
+        constructors.iter().map(find).collect::<Result<Vec<_>>>()?,
+        destructors.iter().map(find).collect::<Result<_>>()?,
+    ];
+    for export in &interface.exports {
+        // A function that cannot be called keeps its place, with an entry that does nothing.
+        let checked = export.signature.iter().map(|signature| {
+            find(&export.symbol)
+                .and_then(|function| frames::check(function, signature).map(|()| function))
+        });
+        callees.push(checked.collect::<Result<_>>()?);
+    }
+
+    let top = Builder::at_end(module.body());
+    let ty = top.context.ty(&format!("!llvm.array<{} x ptr>", callees.len()));
+    let b = top.add_block(top.llvm_global(ENTRIES_SYMBOL, ty, true), 0, &[]).0;
+    let array = callees.iter().enumerate().fold(b.llvm_zero(ty), |array, (position, callees)| {
+        let name = format!("mlir_memref.entry.{position}");
+        define(top, &name, callees, fallible);
+        b.op("llvm.insertvalue", &[array, b.address_of(&name)])
+            .attr("position", b.context.i64s(&[position as i64]))
+            .value(ty)
+    });
+    b.llvm_return(&[array]);
+    Ok(())
+}
+
+/// The system's loader would run these before the table is filled, so an entry runs them instead.
+fn take_by_priority(module: Op, list: &str, attribute: &str) -> Vec<String> {
+    let mut functions = Vec::new();
+    for op in module.find(&[list]) {
+        functions.extend(
+            op.integers("priorities")
+                .into_iter()
+                .zip(op.attr(attribute).into_iter().flat_map(Attr::elements).map(Attr::text)),
+        );
+        op.erase();
+    }
+    functions.sort_by_key(|&(priority, _)| priority);
+    functions.into_iter().map(|(_, name)| name).collect()
+}
+
+fn define(top: Builder, name: &str, callees: &[Op], fallible: &HashSet<String>) {
+    let entry = top.llvm_function(name, &[top.context.pointer()], Some(top.context.integer(32)));
+    let (mut b, parameters) = entry.define();
+    let mut status = b.llvm_integer(0, 32);
+    for (position, &callee) in callees.iter().enumerate() {
+        if position > 0 {
+            let [(next, _), (failed, _)] = [(); 2].map(|()| b.add_block(entry, 0, &[]));
+            b.branch_if(b.llvm_is_zero(status), next.block(), &[], failed.block());
+            failed.llvm_return(&[status]);
+            b = next;
+        }
+        let (mut cursor, (inputs, results)) =
+            (Cursor { b, frame: parameters[0], word: 0 }, callee.function_type());
+        let arguments: Vec<_> = inputs.into_iter().map(|ty| cursor.load(ty)).collect();
+        let call = b.llvm_call(&callee.symbol(), &arguments, &results);
+        callee.attr("CConv").into_iter().for_each(|convention| call.set_attr("CConv", convention));
+        call.results().into_iter().for_each(|result| cursor.store(result));
+        if fallible.contains(&callee.symbol()) {
+            status = runtime::has_failed(b);
+        }
+    }
+    b.llvm_return(&[status]);
+}

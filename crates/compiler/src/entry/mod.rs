@@ -1,0 +1,51 @@
+//! Gives a module in the LLVM dialect its one interface to Rust: an entry for each function, and a
+//! table through which it reaches everything else. docs/library-format.md describes both.
+
+mod entries;
+mod failure;
+mod frames;
+mod imports;
+mod nests;
+mod runtime;
+
+use std::collections::HashMap;
+
+use mlir_memref_format::error::Result;
+use mlir_memref_format::manifest::{MANIFEST_SECTION, MANIFEST_SYMBOL, Manifest, State};
+use mlir_memref_ir::{Builder, Ir, Op};
+
+use crate::analysis::interface::Interface;
+
+/// The module's functions, by name.
+type Functions = HashMap<String, Op>;
+
+/// Completes `manifest`, which names the target, and puts it in the module.
+pub(crate) fn generate(ir: &Ir, interface: Interface, mut manifest: Manifest) -> Result<Manifest> {
+    let module = ir.module();
+    failure::recover_assertions(module);
+    let functions: Functions = module
+        .find(&["llvm.func"])
+        .into_iter()
+        .map(|function| (function.symbol(), function))
+        .collect();
+    let starts_threads = module.descendants().iter().any(|op| op.dialect() == "omp")
+        || functions
+            .keys()
+            .any(|name| name.starts_with("mlirAsyncRuntime") || name.starts_with("__kmpc_"));
+    manifest.state = if starts_threads { State::Memory } else { interface.state };
+    manifest.imports = imports::find(module, &functions, &interface)?;
+
+    let fallible = failure::return_early(ir, &functions, &manifest.imports)?;
+    nests::annotate(&functions);
+    nests::share_loops(module, &functions);
+    imports::define(&functions, &manifest.imports);
+    runtime::define(module, &functions, manifest.imports.len());
+    entries::generate(ir, &functions, &interface, &fallible)?;
+
+    manifest.functions =
+        interface.exports.into_iter().map(|export| (export.name, export.signature)).collect();
+    let top = Builder::at_end(module.body());
+    top.llvm_string(MANIFEST_SYMBOL, &manifest.to_text())
+        .set_attr("section", top.context.string(MANIFEST_SECTION));
+    Ok(manifest)
+}

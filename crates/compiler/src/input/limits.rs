@@ -1,0 +1,87 @@
+//! Refuses the modules that are known to crash or stall MLIR or LLVM.
+
+use std::collections::{HashMap, HashSet};
+
+use mlir_memref_format::error::Result;
+use mlir_memref_format::signature::MAX_RANK;
+use mlir_memref_ir::{Block, Ir, Op, Ty};
+
+use crate::analysis::types::{MAX_GLOBAL_BYTES, global_bytes};
+
+pub(crate) const MAX_NESTING: usize = 1000;
+const MAX_VECTOR_LANES: i64 = 1 << 16;
+
+pub(crate) fn check_source(ir: &Ir) -> Result<()> {
+    let (mut depths, mut seen) = (HashMap::<Op, usize>::new(), HashSet::new());
+    for op in ir.module().descendants() {
+        let depth = op.parent().and_then(|parent| depths.get(&parent)).map_or(1, |depth| depth + 1);
+        if depth > MAX_NESTING {
+            return Err(ir.error_at(
+                op,
+                format_args!("operations are nested deeper than the limit of {MAX_NESTING}"),
+            ));
+        }
+        depths.insert(op, depth);
+        if op.name().is_empty() {
+            return Err(ir.error_at(op, format_args!("`{}` is of a dialect that upstream MLIR lacks: lower it to linalg or TOSA first", op.spelled_name())));
+        }
+        let values =
+            op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments));
+        if let Some(fault) =
+            values.map(|value| value.ty()).filter(|&ty| seen.insert(ty)).find_map(type_fault)
+        {
+            return Err(ir.error_at(op, fault));
+        }
+    }
+    Ok(())
+}
+
+fn type_fault(ty: Ty) -> Option<String> {
+    let bytes = ty
+        .shape()
+        .into_iter()
+        .flatten()
+        .try_fold(ty.element().size().unwrap_or(1), |bytes, size| bytes.checked_mul(size.max(1)));
+    if ty.rank() > MAX_RANK {
+        Some(format!("the rank {} is above the limit of {MAX_RANK}", ty.rank()))
+    } else if bytes.is_none() && !ty.is_sparse() {
+        Some(format!("the size of {ty} overflows"))
+    } else if ty.is_scalable() || ty.element().is_scalable() {
+        Some(format!("scalable vectors such as {ty} are not supported"))
+    } else if ty.is_vector() && ty.element_count() > Some(MAX_VECTOR_LANES) {
+        Some(format!("{ty} has more than the limit of {MAX_VECTOR_LANES} lanes"))
+    } else {
+        None
+    }
+}
+
+pub(crate) fn check_globals(ir: &Ir) -> Result<()> {
+    let mut total = 0i64;
+    for global in ir.module().body().ops().into_iter().filter(|op| op.is("memref.global")) {
+        total = total.saturating_add(global_bytes(global));
+        if total > MAX_GLOBAL_BYTES {
+            return Err(ir.error_at(
+                global,
+                format_args!(
+                    "constants and globals exceed the limit of {} MiB: pass them as arguments",
+                    MAX_GLOBAL_BYTES >> 20
+                ),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// TOSA's lowerings need every rank.
+pub(crate) fn check_tosa_ranks(ir: &Ir) -> Result<()> {
+    let is_unranked = |op: &Op| {
+        op.dialect() == "tosa" && op.operands().iter().any(|operand| operand.ty().is_unranked())
+    };
+    match ir.module().descendants().into_iter().find(is_unranked) {
+        Some(op) => Err(ir.error_at(
+            op,
+            format_args!("`{}` has an operand whose rank cannot be inferred", op.name()),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,285 @@
+//! Fuses elementwise operations into their consumers.
+//!
+//! Upstream's pass copies the growing body at each step, which is quadratic on a chain, and it
+//! cannot be told to keep out of contractions or to avoid recomputation.
+
+use std::collections::{HashMap, HashSet};
+
+use mlir_memref_ir::{Builder, Expr, Map, Op, Value};
+
+use super::contraction::is_multiply_add;
+use crate::analysis::structured::{Generic, Operand, shape_source, touches_sparse};
+use crate::marks::CHECK;
+
+/// Larger bodies spill registers, and LLVM's time on them grows faster than their length.
+const MOST_BODY_OPS: usize = 96;
+const MOST_INPUTS: usize = 12;
+
+pub(crate) fn fuse(module: Op) {
+    // A size is better asked of the tensor that an operation writes into, which is no use of it.
+    for dim in module.find(&["tensor.dim"]) {
+        dim.set_operand(0, shape_source(dim.operand(0)));
+    }
+    // Nor should being a destination keep a result from being fused.
+    for generic in module.find(&["linalg.generic"]).into_iter().filter_map(dense_generic) {
+        generic
+            .release_destinations(|destination| destination.defined_by("linalg.generic").is_some());
+    }
+    // Consumers first, so that each producer's body is copied only once.
+    for mut consumer in module.walk().rev().filter_map(dense_generic) {
+        if consumer.op.is_unused() && is_pure(&consumer) {
+            consumer.op.erase();
+            continue;
+        }
+        consumer = drop_dead_results(consumer);
+        while (0..consumer.inputs.len()).any(|input| absorb(&mut consumer, input)) {}
+        let (body, elements) = (
+            consumer.op.body(),
+            consumer.operands().map(|operand| operand.element).collect::<Vec<_>>(),
+        );
+        if elements != body.arguments() {
+            body.keep_arguments(&elements);
+        }
+    }
+}
+
+fn dense_generic(op: Op) -> Option<Generic> {
+    Generic::of(op).filter(|generic| {
+        !touches_sparse(op)
+            && !op.results().is_empty()
+            && generic.operands().all(|operand| !operand.value.ty().is_memref())
+    })
+}
+
+fn is_pure_op(op: Op) -> bool {
+    matches!(op.dialect(), "arith" | "math" | "complex" | "index")
+        || matches!(
+            op.name(),
+            "linalg.index"
+                | "tensor.extract"
+                | "affine.apply"
+                | "builtin.unrealized_conversion_cast"
+        )
+}
+
+fn is_pure(generic: &Generic) -> bool {
+    generic.body().into_iter().all(is_pure_op)
+}
+
+/// Whether the body may run at another time: it is pure, apart from checks.
+fn is_movable(generic: &Generic) -> bool {
+    generic
+        .body()
+        .into_iter()
+        .all(|op| is_pure_op(op) || op.is("cf.assert") || op.callee() == CHECK)
+}
+
+/// Rebuilds an operation without the results that nothing needs, such as the index that front
+/// ends compute beside a maximum.
+fn drop_dead_results(generic: Generic) -> Generic {
+    let (op, yielded) = (generic.op, generic.yielded());
+    let mut live: Vec<_> = op.results().iter().map(|result| !result.is_unused()).collect();
+    if !live.contains(&false) || !is_pure(&generic) {
+        return generic;
+    }
+    let mut needed = HashSet::new();
+    let mut pending: Vec<_> =
+        yielded.iter().zip(&live).filter(|(_, live)| **live).map(|(&value, _)| value).collect();
+    while let Some(value) = pending.pop() {
+        if value.is_inside(op) && needed.insert(value) {
+            pending.extend(value.definition().map(Op::operands).unwrap_or_default());
+            if let Some(output) = generic.outputs.iter().position(|output| output.element == value)
+            {
+                live[output] = true;
+                pending.push(yielded[output]);
+            }
+        }
+    }
+    let kept: Vec<_> = (0..live.len()).filter(|&output| live[output]).collect();
+    let operands: Vec<_> =
+        generic.inputs.iter().chain(kept.iter().map(|&output| &generic.outputs[output])).collect();
+    if kept.len() == live.len()
+        || !covers_loops(&generic, operands.iter().map(|operand| &operand.map))
+    {
+        return generic;
+    }
+
+    let (b, values) =
+        (Builder::before(op), operands.iter().map(|operand| operand.value).collect::<Vec<_>>());
+    let (inputs, outputs) = values.split_at(generic.inputs.len());
+    let smaller = b
+        .grouped_op("linalg.generic", &[inputs, outputs])
+        .attr(
+            "indexing_maps",
+            b.context.array(operands.iter().map(|operand| operand.map.to_attr(b.context))),
+        )
+        .attr("iterator_types", op.attr("iterator_types").expect("a generic has iterator types"))
+        .results(&outputs.iter().map(|output| output.ty()).collect::<Vec<_>>())
+        .regions(1)
+        .build();
+    let (inner, arguments) = b.add_block(
+        smaller,
+        0,
+        &operands.iter().map(|operand| operand.element.ty()).collect::<Vec<_>>(),
+    );
+    let mut mapping: HashMap<_, _> =
+        operands.iter().map(|operand| operand.element).zip(arguments).collect();
+    for step in generic
+        .body()
+        .into_iter()
+        .filter(|step| step.results().iter().any(|result| needed.contains(result)))
+    {
+        inner.copy(step, &mut mapping);
+    }
+    inner
+        .op(
+            "linalg.yield",
+            &kept
+                .iter()
+                .map(|&output| mapping.get(&yielded[output]).copied().unwrap_or(yielded[output]))
+                .collect::<Vec<_>>(),
+        )
+        .build();
+    kept.iter()
+        .zip(smaller.results())
+        .for_each(|(&output, result)| op.results()[output].replace_uses(result));
+    op.erase();
+    Generic::of(smaller).expect("it is a generic")
+}
+
+/// Whether these maps still give every loop a size.
+fn covers_loops<'a>(generic: &Generic, maps: impl Iterator<Item = &'a Map> + Clone) -> bool {
+    generic.loops().all(|number| maps.clone().any(|map| map.position_of(number).is_some()))
+}
+
+/// Computes one of the consumer's inputs in its body, if that is possible and saves work.
+fn absorb(consumer: &mut Generic, input: usize) -> bool {
+    let Operand { value, map, element } = consumer.inputs[input].clone();
+    let others = || {
+        consumer.operands().filter(|operand| operand.element != element).map(|operand| &operand.map)
+    };
+    let b = Builder::at_start(consumer.op.body());
+    if covers_loops(consumer, others()) {
+        let twin = consumer.inputs[..input]
+            .iter()
+            .find(|twin| twin.value == value && twin.map == map)
+            .map(|twin| twin.element);
+        let splat = || {
+            Some(
+                Builder::before(consumer.op)
+                    .constant(value.constant()?.splat_value()?, element.ty()),
+            )
+        };
+        if let Some(replacement) =
+            twin.or_else(|| (value.ty().is_tensor() && !is_multiply_add(consumer)).then(splat)?)
+        {
+            return remove_input(consumer, input, replacement);
+        }
+    }
+
+    let Some(producer) = value
+        .definition()
+        .and_then(dense_generic)
+        .filter(|producer| is_worth_fusing(consumer, producer, &map))
+    else {
+        return false;
+    };
+    // Each of the producer's loops, in terms of the consumer's.
+    let loops: Vec<_> = producer
+        .loops()
+        .filter_map(|number| {
+            Some(map.results[producer.outputs[0].map.position_of(number)?].clone())
+        })
+        .collect();
+    let compose = |inner: &Map| Map {
+        dimensions: map.dimensions,
+        results: inner.results.iter().map(|result| result.substituted(&loops)).collect(),
+    };
+    let maps: Vec<_> = producer.inputs.iter().map(|input| compose(&input.map)).collect();
+    if !covers_loops(consumer, others().chain(&maps)) {
+        return false;
+    }
+
+    let mut mapping = HashMap::new();
+    for (source, map) in producer.inputs.iter().zip(maps) {
+        let element =
+            consumer.op.body().insert_argument(consumer.inputs.len(), source.element.ty());
+        consumer.inputs.push(Operand { value: source.value, map, element });
+        mapping.insert(source.element, element);
+    }
+    let index = |b: Builder, number: usize| {
+        let own = |number: usize| {
+            b.op("linalg.index", &[])
+                .attr("dim", b.context.integer(64).integer_attr(number as i64))
+                .value(b.context.index())
+        };
+        let indices: Vec<_> = consumer
+            .loops()
+            .map(
+                |own_number| if loops[number].uses(own_number) { own(own_number) } else { element },
+            )
+            .collect();
+        b.evaluate(&loops[number], &indices)
+    };
+    let computed = producer.inline_body(b, mapping, index)[0];
+    remove_input(consumer, input, computed);
+    if producer.op.is_unused() {
+        producer.op.erase();
+    }
+    true
+}
+
+fn is_worth_fusing(consumer: &Generic, producer: &Generic, map: &Map) -> bool {
+    let [output] = &producer.outputs[..] else { return false };
+    if !producer.overwrites(output)
+        || !is_movable(producer)
+        || producer.op.block() != consumer.op.block()
+    {
+        return false;
+    }
+    if producer.body().is_empty() {
+        // A transposition or a broadcast costs nothing once it is part of a map.
+        return !is_multiply_add(consumer) || producer.fill_value().is_none();
+    }
+    let result: Value = producer.op.result();
+    let own_uses =
+        consumer.inputs.iter().filter(|input| input.value == result && input.map == *map).count();
+    let is_visited_once = map.is_projection()
+        && consumer.loops().all(|number| {
+            map.results.contains(&Expr::Input(number)) || consumer.static_size(number) == Some(1)
+        });
+    is_visited_once
+        && (result.uses().len() == own_uses || is_cheaper_to_repeat(producer))
+        && !(is_multiply_add(consumer) && consumer.loops().len() > 2)
+        && consumer.inputs.len() + producer.inputs.len() <= MOST_INPUTS
+        && consumer.body().len() + producer.body().len() <= MOST_BODY_OPS
+}
+
+/// Whether each consumer had better redo the producer's one quick step than wait for memory.
+fn is_cheaper_to_repeat(producer: &Generic) -> bool {
+    let is_quick =
+        |step: Op| matches!(step.name(), "arith.addf" | "arith.subf" | "arith.mulf" | "arith.negf");
+    // Its input would be computed for each consumer too, if that were fused in turn.
+    let is_stored = |input: &Operand| {
+        input
+            .value
+            .definition()
+            .and_then(Generic::of)
+            .is_none_or(|source| source.reductions.contains(&true))
+    };
+    let mut whole = producer
+        .inputs
+        .iter()
+        .filter(|input| input.map.is_permutation() && input.value.constant().is_none());
+    matches!(producer.body()[..], [step] if is_quick(step))
+        && producer.op.result().uses().len() <= 2
+        && whole.next().is_some_and(is_stored)
+        && whole.next().is_none()
+}
+
+/// The body keeps the argument until the consumer is finished.
+fn remove_input(consumer: &mut Generic, input: usize, replacement: Value) -> bool {
+    consumer.inputs.remove(input).element.replace_uses(replacement);
+    consumer.write_operands();
+    true
+}

@@ -1,0 +1,250 @@
+//! Lowers a `linalg.generic` to loops that LLVM vectorises: contiguous accesses innermost,
+//! accumulators in registers, and transpositions in tiles.
+
+use std::collections::HashMap;
+
+use mlir_memref_ir::{Builder, LONGEST_UNROLLED, Op, Value};
+
+use super::math;
+use super::nests::is_transparent;
+use super::outline::{Freedom, Kernels};
+use crate::analysis::aliases::Aliases;
+use crate::analysis::structured::{Generic, Operand};
+
+/// The side of a transposition's tiles, in elements.
+const TILE: i64 = 32;
+/// Outer loops are merged for threads until they have this many passes.
+const ENOUGH_PASSES: i64 = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Whole(usize),
+    Tiles(usize),
+    WithinTile(usize),
+}
+
+impl Level {
+    fn number(self) -> usize {
+        let (Self::Whole(number) | Self::Tiles(number) | Self::WithinTile(number)) = self;
+        number
+    }
+}
+
+pub(crate) fn lower(generic: &Generic, aliases: &Aliases, kernels: &mut Kernels, is_exact: bool) {
+    let b = Builder::before(generic.op);
+    let is_free = is_reorderable(generic, aliases);
+    let levels =
+        if is_free { levels(generic) } else { generic.loops().map(Level::Whole).collect() };
+    if !is_exact {
+        generic
+            .outputs
+            .iter()
+            .zip(generic.yielded())
+            .for_each(|(output, yielded)| math::reassociate(output.element, yielded));
+    }
+    let nest = Nest { generic, sizes: generic.sizes(b), holds_outputs: is_free };
+    let mut indices = vec![b.index(0); nest.sizes.len()];
+    if levels.is_empty() {
+        nest.emit(b, &levels, &mut indices);
+        return generic.op.erase();
+    }
+
+    let shared = if is_free && kernels.threads > 1 { shared_levels(generic, &levels) } else { 0 };
+    let outermost = if shared == 0 {
+        b.count_loop(b.index(1), |b, _| nest.emit(b, &levels, &mut indices))
+    } else {
+        let counts: Vec<_> =
+            levels[..shared].iter().map(|&level| nest.range(b, level, &indices).1).collect();
+        b.count_loop(b.product(counts.iter().copied()), |b, mut rest| {
+            for (position, (level, &count)) in levels.iter().zip(&counts).enumerate().rev() {
+                indices[level.number()] = if position == 0 { rest } else { b.rem(rest, count) };
+                rest = b.div(rest, count);
+            }
+            nest.emit(b, &levels[shared..], &mut indices);
+        })
+    };
+    generic.op.erase();
+    kernels.outline(
+        outermost,
+        if shared > 0 {
+            Freedom::Parallel
+        } else if is_free {
+            Freedom::Disjoint
+        } else {
+            Freedom::None
+        },
+    );
+}
+
+/// Whether the order of the loops can matter only to the order of each element's reduction.
+pub(crate) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
+    let written: Vec<_> = generic.outputs.iter().map(|output| output.value).collect();
+    let memrefs: Vec<_> =
+        generic.op.captures().into_iter().filter(|value| value.ty().is_memref()).collect();
+    let is_self_contained = |output: &Operand| {
+        output.map.is_projection()
+            && generic
+                .loops()
+                .all(|number| output.map.uses(number) == generic.outputs[0].map.uses(number))
+            && generic.operands().all(|other| {
+                other.value != output.value
+                    || (other.map == output.map
+                        && (other.element == output.element || output.map.is_permutation()))
+            })
+    };
+    let keeps_to_operands = |op: Op| {
+        is_transparent(op)
+            && !op.is("memref.store")
+            && !op.operands().iter().any(|operand| written.contains(operand))
+    };
+    generic.outputs.iter().all(is_self_contained)
+        && generic.op.descendants().into_iter().all(keeps_to_operands)
+        && aliases.are_independent(&written, &memrefs)
+}
+
+/// The loops from the outside in. Those of size 1 are left out, and reductions keep their order.
+fn levels(generic: &Generic) -> Vec<Level> {
+    let Some(output) = generic.outputs.first() else {
+        return generic.loops().map(Level::Whole).collect();
+    };
+    let matters = |number: &usize| generic.static_size(*number) != Some(1);
+    let mut parallel: Vec<_> =
+        output.map.results.iter().filter_map(|result| result.as_input()).filter(matters).collect();
+    let reductions: Vec<_> =
+        generic.loops().filter(|&number| !output.map.uses(number)).filter(matters).collect();
+    let inputs = || generic.inputs.iter().filter(|input| !input.element.is_unused());
+    let jumps = |number: usize| {
+        inputs().filter(|input| !matches!(input.static_stride(number), Some(0 | 1))).count()
+    };
+    let whole = |numbers: &[usize]| numbers.iter().copied().map(Level::Whole).collect::<Vec<_>>();
+
+    let Some(innermost) = parallel.pop() else { return whole(&reductions) };
+    if let Some(&last) = reductions.last() {
+        let is_short = reductions
+            .iter()
+            .try_fold(1i64, |count, &number| count.checked_mul(generic.static_size(number)?))
+            .is_some_and(|count| count <= LONGEST_UNROLLED);
+        return match is_short || jumps(last) < jumps(innermost) {
+            true => whole(&[&parallel[..], &[innermost], &reductions].concat()),
+            false => whole(&[&parallel[..], &reductions, &[innermost]].concat()),
+        };
+    }
+    let is_across = |number: &usize| {
+        inputs().any(|input| {
+            input.static_stride(*number) == Some(1)
+                && input.map.uses(innermost)
+                && input.static_stride(innermost) != Some(1)
+        })
+    };
+    if let Some(position) = parallel.iter().position(is_across) {
+        let across = parallel.remove(position);
+        return [
+            whole(&parallel),
+            vec![
+                Level::Tiles(across),
+                Level::Tiles(innermost),
+                Level::WithinTile(across),
+                Level::WithinTile(innermost),
+            ],
+        ]
+        .concat();
+    }
+    whole(&[&parallel[..], &[innermost]].concat())
+}
+
+/// How many of the outer levels to merge into the one loop that threads share.
+fn shared_levels(generic: &Generic, levels: &[Level]) -> usize {
+    let is_parallel = |level: &&Level| {
+        generic.outputs.iter().all(|output| output.map.uses(level.number()))
+            && !matches!(level, Level::WithinTile(_))
+    };
+    let candidates = levels[..levels.len().saturating_sub(1).max(1)].iter().take_while(is_parallel);
+    let mut passes = 1i64;
+    let is_needed = |level: &&Level| {
+        let known = generic
+            .static_size(level.number())
+            .filter(|_| matches!(level, Level::Whole(_)))
+            .unwrap_or(1);
+        let before = passes;
+        passes = passes.saturating_mul(known);
+        before < ENOUGH_PASSES
+    };
+    candidates.take_while(is_needed).count()
+}
+
+struct Nest<'a> {
+    generic: &'a Generic,
+    sizes: Vec<Value>,
+    /// Whether an output may stay in a register while the loops that do not index it run.
+    holds_outputs: bool,
+}
+
+impl Nest<'_> {
+    fn range(&self, b: Builder, level: Level, indices: &[Value]) -> (Value, Value) {
+        let (size, tile) = (self.sizes[level.number()], b.index(TILE));
+        match level {
+            Level::Whole(_) => (b.index(0), size),
+            Level::Tiles(_) => (b.index(0), b.div_ceil(size, tile)),
+            Level::WithinTile(number) => {
+                let start = b.mul(indices[number], tile);
+                (start, b.min(size, b.add(start, tile)))
+            }
+        }
+    }
+
+    fn emit(&self, b: Builder, levels: &[Level], indices: &mut [Value]) {
+        let outputs = &self.generic.outputs;
+        let is_reduction = |level: &Level| {
+            self.holds_outputs && !outputs.iter().any(|output| output.map.uses(level.number()))
+        };
+        if !levels.iter().all(is_reduction) {
+            let (start, end) = self.range(b, levels[0], indices);
+            b.range_loop(start, end, |b, index| {
+                indices[levels[0].number()] = index;
+                self.emit(b, &levels[1..], indices);
+            });
+            return;
+        }
+        let places: Vec<_> =
+            outputs.iter().map(|output| b.evaluate_map(&output.map, indices)).collect();
+        let initial: Vec<_> = outputs
+            .iter()
+            .zip(&places)
+            .map(|(output, place)| b.load(output.value, place))
+            .collect();
+        for ((value, output), place) in
+            self.reduce(b, levels, indices, &initial).into_iter().zip(outputs).zip(&places)
+        {
+            b.store(value, output.value, place);
+        }
+    }
+
+    fn reduce(
+        &self,
+        b: Builder,
+        levels: &[Level],
+        indices: &mut [Value],
+        held: &[Value],
+    ) -> Vec<Value> {
+        if let Some((&level, inner)) = levels.split_first() {
+            let (start, end) = self.range(b, level, indices);
+            let step = |b, index, held: &[Value]| {
+                indices[level.number()] = index;
+                self.reduce(b, inner, indices, held)
+            };
+            return b.fold_loop([start, end, b.index(1)], held, step).results();
+        }
+        let inputs = self
+            .generic
+            .inputs
+            .iter()
+            .filter(|input| !input.element.is_unused())
+            .map(|input| (input.element, input.read(b, indices)));
+        let mapping: HashMap<_, _> = inputs
+            .chain(
+                self.generic.outputs.iter().map(|output| output.element).zip(held.iter().copied()),
+            )
+            .collect();
+        self.generic.inline_body(b, mapping, |_, number| indices[number])
+    }
+}

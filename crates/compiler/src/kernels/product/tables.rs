@@ -1,0 +1,58 @@
+//! Tables of offsets, which stand for an operand's layout.
+
+use mlir_memref_ir::{Builder, Value};
+
+use super::{Gemm, array, scratch};
+
+/// For one group of loops, the offset of each of its points in each of some operands.
+pub(in crate::kernels) struct Tables {
+    pub(super) memory: Value,
+    pub(super) count: Value,
+    pub(super) offsets: Vec<Value>,
+}
+
+impl Tables {
+    /// `strides` has, for each operand, its stride along each of the loops that have these `sizes`.
+    pub fn build(b: Builder, gemm: &Gemm, sizes: &[Value], strides: &[Vec<Value>]) -> Self {
+        let room = b.product(sizes.iter().map(|&size| b.max(size, b.index(1))));
+        let memory = scratch(b, &format!("memref<{}x?xi64>", strides.len()), room);
+        let table = |(operand, strides): (usize, &Vec<Value>)| {
+            let table = words(b, b.pointer_to(memory), b.mul(room, b.index(operand as i64)));
+            b.write(b.llvm_integer(0, 64), table);
+            sizes.iter().zip(strides).rev().fold(b.index(1), |count, (&size, &stride)| {
+                b.call(&gemm.name("extend"), &[table, count, size, stride]);
+                b.mul(count, size)
+            });
+            table
+        };
+        Self {
+            memory,
+            count: b.product(sizes.iter().copied()),
+            offsets: strides.iter().enumerate().map(table).collect(),
+        }
+    }
+}
+
+pub(super) fn words(b: Builder, table: Value, index: Value) -> Value {
+    b.offset(table, index, b.context.integer(64))
+}
+
+pub(super) fn look_up(b: Builder, table: Value, index: Value) -> Value {
+    b.read(words(b, table, index), b.context.integer(64))
+}
+
+impl Gemm {
+    /// Adds an outer loop to a table of `count` offsets.
+    pub(super) fn extend(&self, b: Builder, arguments: &[Value]) {
+        let [table, count, size, stride] = array(arguments);
+        b.range_loop(b.index(1), size, |b, outer| {
+            let shift = b.cast("arith.index_cast", b.mul(outer, stride), b.context.integer(64));
+            b.count_loop(count, |b, inner| {
+                b.write(
+                    b.add(look_up(b, table, inner), shift),
+                    words(b, table, b.add(b.mul(outer, count), inner)),
+                )
+            });
+        });
+    }
+}

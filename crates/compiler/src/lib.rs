@@ -1,0 +1,22 @@
+//! The compiler of `mlir-memref`: MLIR in, an object file out. It is a part of that crate, and has
+//! no stable API of its own.
+//!
+//! [`compile`] reads nothing from its process, so equal requests give equal artifacts.
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod backend;
+mod checks;
+mod entry;
+mod input;
+mod kernels;
+mod lower;
+mod marks;
+mod memory;
+mod pipeline;
+mod request;
+mod upstream;
+
+pub use mlir_memref_ir::OptLevel;
+pub use pipeline::{Extent, compile, ir_after, pass_names};
+pub use request::{Artifact, Observer, OnIr, OnStage, Options, Pipeline, Request};

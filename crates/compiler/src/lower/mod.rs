@@ -1,0 +1,25 @@
+//! Lowers what upstream has no pass for, and prepares for the passes that it has.
+
+pub(crate) mod gathers;
+pub(crate) mod tensors;
+
+use mlir_memref_format::error::Result;
+use mlir_memref_ir::{Ir, Op};
+
+/// The first operation that cannot be translated to LLVM IR. Casts come last, because they are
+/// only a symptom of the others.
+pub(crate) fn first_leftover(module: Op) -> Option<Op> {
+    let is_lowered = |op: &Op| matches!(op.dialect(), "llvm" | "omp" | "x86vector" | "arm_neon");
+    let leftovers = module.descendants().into_iter().filter(|op| !is_lowered(op));
+    leftovers.min_by_key(|op| (op.is("builtin.unrealized_conversion_cast"), op.is("func.func")))
+}
+
+pub(crate) fn refuse_leftovers(ir: &Ir) -> Result<()> {
+    match first_leftover(ir.module()) {
+        Some(op) => Err(ir.error_at(
+            op,
+            format_args!("the pipeline did not lower `{}` to the LLVM dialect", op.name()),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,39 @@
+//! Every attribute, location mark and symbol through which one pass steers a later one.
+//!
+//! Attributes last until their operation is lowered. A mark on a location reaches the operations
+//! that it becomes.
+
+/// The function that a check calls, with a condition that must hold and two numbers. Set by
+/// `checks`; `entries` makes a branch of each call.
+pub const CHECK: &str = "mlir_memref.check";
+/// On a call of [`CHECK`]: its text. Set by `checks`, read by `entries`.
+pub const MESSAGE: &str = "mlir_memref.message";
+/// On the location of an access in a sparse operation's body, whose checks the sparsifier would
+/// drop. Set by `check-shapes`, read by `check-scalars`.
+pub const DEFERRED: &str = "mlir_memref.unchecked";
+
+/// On a `linalg.generic` that the module itself has. Set and read by `elementwise-to-linalg`.
+pub const WRITTEN_BY_HAND: &str = "mlir_memref.written_by_hand";
+/// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-indices`, read by
+/// `sparse-remove-lists`.
+pub const INDEX_LIST: &str = "mlir_memref.indices";
+pub const FENCE: &str = "mlir_memref.fence";
+/// On a loop of the sparsifier's, which sets it. Read by `prefetch`.
+pub const SPARSE_LOOP: &str = "Emitted from";
+
+/// On the location of an allocation that is written in full before it is read. Set by `zero` and by
+/// kernels; `entries` has every other one zeroed.
+pub const OVERWRITTEN: &str = "mlir_memref.overwritten";
+
+/// On a function none of whose memrefs overlap, where either is written. Set by outlining, read by
+/// `entries`.
+pub const DISJOINT: &str = "mlir_memref.disjoint";
+/// On a function, or a nest that will be one, that LLVM must not inline: lowering drops
+/// `func.func`'s own `no_inline`. Set by kernels and outlining, read by `entries`.
+pub const OUT_OF_LINE: &str = "mlir_memref.out_of_line";
+/// On a loop whose iterations write to different elements, and then on the call that it becomes,
+/// which takes a range of them and an estimate of the work. Set by kernels and outlining, read by
+/// `entries`.
+pub const PARALLEL: &str = "mlir_memref.parallel";
+/// The function that packs constant operands. Made by `product`; `entries` runs it at load.
+pub const PREPARE: &str = "mlir_memref.prepare";

@@ -1,0 +1,226 @@
+//! Runs the [table of passes](passes) over a module.
+
+mod passes;
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use mlir_memref_format::error::{Result, bail, error};
+use mlir_memref_format::manifest::Manifest;
+use mlir_memref_ir::{Ir, Op};
+
+use crate::analysis::interface::Interface;
+use crate::input::{limits, source};
+use crate::request::{Artifact, Observer, Options, Pipeline, Request};
+use crate::{backend, lower, upstream};
+use passes::PASSES;
+
+/// MLIR's parser and passes recurse. Only the pages that they touch cost memory.
+const STACK_SIZE: usize = 512 << 20;
+const PARSE: &str = "parse";
+
+/// One row of the table.
+struct Pass {
+    /// What users see: in errors, and through an [`Observer`].
+    stage: &'static str,
+    name: &'static str,
+    /// It runs if all of these hold.
+    when: &'static [Condition],
+    action: Action,
+}
+
+enum Action {
+    /// Rewrites the module, and cannot fail.
+    Edit(fn(Op)),
+    /// Needs more than the module, or can fail.
+    Run(fn(&mut Unit) -> Result<()>),
+    /// Upstream's passes, in the syntax of `mlir-opt`.
+    Upstream(&'static str),
+}
+
+#[derive(Clone, Copy)]
+enum Condition {
+    /// The source has something to lower, or the pipeline is custom.
+    Lowering,
+    /// That, and the pipeline is fast or plain.
+    BuiltIn,
+    Fast,
+    Plain,
+    Custom,
+    Checked,
+    /// Arithmetic need not be exact.
+    Relaxed,
+    Scheduled,
+    /// The source has a sparse tensor.
+    Sparse,
+    Dense,
+    /// The source has this dialect.
+    Had(&'static str),
+    /// The module has this dialect, or this operation, by now.
+    Has(&'static str),
+}
+
+/// A module on its way through the passes.
+struct Unit<'a> {
+    request: &'a Request<'a>,
+    ir: Ir,
+    interface: Interface,
+    manifest: Manifest,
+    source_dialects: HashSet<&'static str>,
+    is_sparse: bool,
+    is_lowered: bool,
+}
+
+impl<'a> Unit<'a> {
+    fn parse(request: &'a Request<'a>) -> Result<Self> {
+        let ir = Ir::parse(&source::prepare(request.source, request.name)?, request.name)?;
+        limits::check_source(&ir)?;
+        let (module, options) = (ir.module(), request.options);
+        let threads = if options.pipeline == Pipeline::Fast { options.threads } else { 1 };
+        Ok(Self {
+            request,
+            interface: Interface::default(),
+            manifest: request.target.manifest(threads),
+            source_dialects: module.descendants().into_iter().map(Op::dialect).collect(),
+            is_sparse: upstream::sparse::is_used(module),
+            is_lowered: lower::first_leftover(module).is_none(),
+            ir,
+        })
+    }
+
+    fn module(&self) -> Op {
+        self.ir.module()
+    }
+
+    fn options(&self) -> &'a Options {
+        self.request.options
+    }
+
+    fn meets(&self, condition: Condition) -> bool {
+        let options = self.options();
+        match condition {
+            Condition::Lowering => !self.is_lowered || self.meets(Condition::Custom),
+            Condition::BuiltIn => !self.is_lowered && !self.meets(Condition::Custom),
+            Condition::Fast => !self.is_lowered && options.pipeline == Pipeline::Fast,
+            Condition::Plain => !self.is_lowered && options.pipeline == Pipeline::Plain,
+            Condition::Custom => matches!(options.pipeline, Pipeline::Custom(_)),
+            Condition::Checked => options.checks,
+            Condition::Relaxed => !options.exact_arithmetic,
+            Condition::Scheduled => options.schedule.is_some(),
+            Condition::Sparse => self.is_sparse,
+            Condition::Dense => !self.is_sparse,
+            Condition::Had(dialect) => self.source_dialects.contains(dialect),
+            Condition::Has(name) => {
+                self.module().descendants().iter().any(|op| op.dialect() == name || op.is(name))
+            }
+        }
+    }
+
+    fn wants(&self, pass: &Pass) -> bool {
+        pass.when.iter().all(|&condition| self.meets(condition))
+    }
+
+    fn run(&mut self, pass: &Pass) -> Result<()> {
+        guarded(pass.stage, pass.name, || match pass.action {
+            Action::Edit(edit) => {
+                edit(self.module());
+                Ok(())
+            }
+            Action::Run(run) => run(self),
+            Action::Upstream(passes) => self.ir.run(passes),
+        })
+    }
+}
+
+/// Names the stage in an error, and makes an error of a panic.
+fn guarded<T>(stage: &str, pass: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref().copied());
+        Err(error!(
+            Compile,
+            "internal error in the pass `{pass}`: {}",
+            text.unwrap_or("it panicked")
+        ))
+    });
+    outcome.map_err(|error| error.context(format_args!("stage `{stage}` failed")))
+}
+
+/// Gives `work` a thread with a deep stack, on which no other module is open.
+fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().name("mlir-memref compiler".into()).stack_size(STACK_SIZE);
+        let running = thread.spawn_scoped(scope, work);
+        let running = running
+            .map_err(|cause| error!(Compile, "cannot start the compiler's thread: {cause}"))?;
+        // Only the caller's own observer is left to panic.
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Compiles a module.
+pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
+    on_own_thread(|| {
+        let start = |stage| observer.on_stage.into_iter().for_each(|hear| hear(stage));
+        let end = |stage, unit: &Unit| {
+            observer.on_ir.into_iter().for_each(|hear| hear(stage, &unit.module().print()))
+        };
+        let mut stage = PARSE;
+        start(stage);
+        let mut unit = guarded(stage, stage, || Unit::parse(request))?;
+        for pass in PASSES {
+            if !unit.wants(pass) {
+                continue;
+            }
+            if pass.stage != stage {
+                end(std::mem::replace(&mut stage, pass.stage), &unit);
+                start(stage);
+            }
+            unit.run(pass)?;
+        }
+        end(stage, &unit);
+        stage = "machine code";
+        start(stage);
+        let emit = || backend::emit_object(unit.ir, &request.target, request.options.opt_level);
+        Ok(Artifact { object: guarded(stage, stage, emit)?, manifest: unit.manifest })
+    })
+}
+
+/// How much of the table [`ir_after`] runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// The passes that [`compile`] would run, up to and including the one named.
+    Through,
+    /// Only the one named.
+    Alone,
+}
+
+/// The name of every pass, in order.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    PASSES.iter().map(|pass| pass.name)
+}
+
+/// The module as text after a pass, which must be one that the request calls for. The module is
+/// verified after each pass.
+pub fn ir_after(request: &Request, name: &str, extent: Extent) -> Result<String> {
+    let Some(last) = pass_names().position(|own| own == name) else {
+        bail!(Compile, "there is no pass `{name}`");
+    };
+    on_own_thread(|| {
+        let mut unit = guarded(PARSE, PARSE, || Unit::parse(request))?;
+        for pass in &PASSES[if extent == Extent::Alone { last } else { 0 }..=last] {
+            if unit.wants(pass) {
+                unit.run(pass)?;
+                unit.ir
+                    .settle()
+                    .map_err(|error| error.context(format_args!("after `{}`", pass.name)))?;
+            } else if pass.name == name {
+                bail!(Compile, "the pass `{name}` does not run on this module with these options");
+            }
+        }
+        Ok(unit.module().print())
+    })
+}

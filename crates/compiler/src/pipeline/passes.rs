@@ -1,0 +1,175 @@
+//! Every pass, in the order in which they run. Each has tests under `tests/compiler`.
+
+use mlir_memref_format::error::Result;
+use mlir_memref_format::manifest::State;
+
+use super::Action::{Edit, Run, Upstream};
+use super::Condition::*;
+use super::{Action, Condition, Pass, Unit};
+use crate::analysis::interface::Interface;
+use crate::input::{limits, source};
+use crate::lower::tensors;
+use crate::request::Pipeline;
+use crate::upstream::sparse;
+use crate::{backend, checks, entry, input, kernels, lower, memory, upstream};
+
+const fn pass(
+    stage: &'static str,
+    name: &'static str,
+    when: &'static [Condition],
+    action: Action,
+) -> Pass {
+    Pass { stage, name, when, action }
+}
+
+#[rustfmt::skip]
+pub(super) const PASSES: &[Pass] = &[
+    pass("parse", "interface", &[], Run(read_interface)),
+
+    pass("tosa", "tosa-ranks", &[BuiltIn, Had("tosa")], Run(infer_tosa_ranks)),
+    pass("tosa", "tosa-to-linalg", &[BuiltIn, Had("tosa")], Upstream(TOSA_TO_LINALG)),
+    pass("tosa", "drop-broadcasts", &[BuiltIn, Had("tosa")], Run(drop_broadcasts)),
+
+    pass("linalg", "shape-to-arith", &[BuiltIn, Had("shape")], Upstream(SHAPE_TO_ARITH)),
+    pass("linalg", "sparse-selects", &[BuiltIn, Sparse], Edit(sparse::select_by_branching)),
+    pass("linalg", "elementwise-to-linalg", &[BuiltIn], Run(|unit| tensors::elementwise_to_linalg(&mut unit.ir))),
+    pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
+
+    pass("checks", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
+    pass("checks", "protect-arguments", &[Lowering], Edit(tensors::protect_arguments)),
+    pass("checks", "check-shapes", &[Lowering, Checked], Edit(checks::sizes_and_indices)),
+
+    pass("schedule", "schedule", &[Lowering, Scheduled], Run(apply_schedule)),
+
+    pass("custom pipeline", "custom", &[Custom], Run(run_custom)),
+
+    pass("decompose", "globals", &[BuiltIn], Edit(upstream::globals::lower)),
+    pass("decompose", "decompose", &[BuiltIn], Run(|unit| tensors::decompose(&mut unit.ir))),
+    pass("decompose", "element-casts", &[BuiltIn], Edit(tensors::cast_by_element)),
+    pass("decompose", "large-splats", &[BuiltIn], Edit(tensors::fill_large_splats)),
+    pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
+    pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(|unit| sparse::prepare(&unit.ir))),
+
+    pass("fuse", "inline", &[Fast], Run(|unit| kernels::inline_tensor_calls(&mut unit.ir))),
+    // This folds a product into the sparse multiplication that samples it, which reassociates.
+    pass("fuse", "sample-products", &[Fast, Sparse, Relaxed], Upstream("pre-sparsification-rewrite")),
+    pass("fuse", "sparse-kernels", &[Fast, Sparse], Run(|unit| { kernels::sparse_forms(unit.module(), unit.options().exact_arithmetic); Ok(()) })),
+    pass("fuse", "fuse", &[Fast], Edit(kernels::fusion::fuse)),
+
+    pass("bufferize", "unshare", &[BuiltIn], Edit(tensors::unshare_destinations)),
+    pass("sparsify", "sparsify", &[BuiltIn, Sparse], Run(|unit| sparse::sparsify(&mut unit.ir))),
+    pass("bufferize", "bufferize", &[BuiltIn, Dense], Upstream(BUFFERIZE)),
+    pass("bufferize", "limit-globals", &[BuiltIn], Run(|unit| limits::check_globals(&unit.ir))),
+    pass("bufferize", "lower-affine", &[BuiltIn], Upstream("lower-affine")),
+    pass("bufferize", "assertions", &[BuiltIn], Edit(checks::assertions)),
+    pass("bufferize", "check-scalars", &[BuiltIn, Checked], Edit(checks::scalar_operations)),
+    pass("bufferize", "clean-buffers", &[BuiltIn], Upstream("convert-bufferization-to-memref, canonicalize, cse")),
+
+    pass("memory", "release", &[BuiltIn], Run(release)),
+    pass("memory", "generalize-copies", &[BuiltIn], Upstream("linalg-generalize-named-ops")),
+    pass("memory", "zero", &[BuiltIn], Edit(memory::zeroing::mark_or_zero)),
+
+    pass("tile", "relax-arithmetic", &[Fast, Relaxed], Edit(kernels::math::relax)),
+    pass("tile", "reuse", &[Fast], Edit(memory::reuse::write_in_place)),
+    pass("tile", "prefetch", &[Fast, Sparse], Edit(kernels::streams::prefetch)),
+    pass("tile", "emit", &[Fast], Run(|unit| { kernels::buffers(unit.module(), unit.options(), &unit.request.target); Ok(()) })),
+
+    pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),
+    pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
+    pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
+    pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
+    pass("llvm dialect", "hoist-allocas", &[BuiltIn], Edit(upstream::repair::hoist_allocas)),
+    pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
+
+    pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
+    pass("entries", "entries", &[], Run(generate_entries)),
+    pass("entries", "flatten-weights", &[], Edit(backend::weights::flatten)),
+];
+
+/// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail.
+const TOSA_TO_LINALG: &str = "
+    tosa-to-mlprogram,
+    func.func(tosa-optional-decompositions, canonicalize, tosa-infer-shapes, tosa-make-broadcastable, tosa-to-linalg-named),
+    func.func(tosa-to-scf, tosa-make-broadcastable, tosa-to-linalg, tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor),
+    cse";
+
+const SHAPE_TO_ARITH: &str =
+    "shape-to-shape-lowering, convert-shape-to-std, convert-shape-constraints";
+
+const BUFFERIZE: &str = "
+    empty-tensor-to-alloc-tensor,
+    one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},
+    expand-realloc";
+
+const VECTORS_TO_LOOPS: &str =
+    "func.func(lower-vector-mask, lower-vector-multi-reduction, convert-vector-to-scf)";
+
+/// Functions are converted before `vector.print`, which would declare its helpers a second time.
+const TO_LLVM: &str = "
+    convert-linalg-to-loops, scf-forall-to-for, memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
+    convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33},
+    convert-scf-to-cf, cse, convert-math-to-llvm, convert-math-to-libm,
+    convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct},
+    convert-to-llvm, reconcile-unrealized-casts";
+
+/// What our own additions may have left, after a pipeline that did not expect them.
+const FINISH_CUSTOM: &str = "convert-arith-to-llvm, reconcile-unrealized-casts";
+
+fn read_interface(unit: &mut Unit) -> Result<()> {
+    unit.interface = Interface::read(&unit.ir, &unit.options().signatures)?;
+    Ok(())
+}
+
+fn infer_tosa_ranks(unit: &mut Unit) -> Result<()> {
+    unit.ir.run("func.func(tosa-infer-shapes)")?;
+    limits::check_tosa_ranks(&unit.ir)
+}
+
+fn drop_broadcasts(unit: &mut Unit) -> Result<()> {
+    upstream::broadcasts::drop_needless_broadcasts(unit.module());
+    unit.ir.run("cse")
+}
+
+fn lower_gathers(unit: &mut Unit) -> Result<()> {
+    lower::gathers::lower_gathers(unit.module(), unit.options().checks);
+    Ok(())
+}
+
+fn avoid_reserved_names(unit: &mut Unit) -> Result<()> {
+    input::names::avoid_reserved(unit.module(), &mut unit.interface);
+    Ok(())
+}
+
+fn apply_schedule(unit: &mut Unit) -> Result<()> {
+    let schedule = unit.options().schedule.as_deref().unwrap_or_default();
+    unit.ir.apply_schedule(&source::prepare(schedule.as_bytes(), "schedule")?)?;
+    unit.ir.settle()
+}
+
+/// No later check could be lowered, so all of them go in first.
+fn run_custom(unit: &mut Unit) -> Result<()> {
+    let Pipeline::Custom(passes) = &unit.options().pipeline else { return Ok(()) };
+    if unit.options().checks {
+        checks::scalar_operations(unit.module());
+        checks::allocations(unit.module());
+    }
+    checks::assertions(unit.module());
+    unit.ir.run(passes)?;
+    unit.ir.run(FINISH_CUSTOM)
+}
+
+fn release(unit: &mut Unit) -> Result<()> {
+    // Where globals can point to buffers, no use is known to be the last.
+    if unit.interface.state == State::Memory {
+        Ok(())
+    } else {
+        memory::release::free_early(&mut unit.ir)
+    }
+}
+
+fn generate_entries(unit: &mut Unit) -> Result<()> {
+    let (interface, manifest) =
+        (std::mem::take(&mut unit.interface), std::mem::take(&mut unit.manifest));
+    unit.manifest = entry::generate(&unit.ir, interface, manifest)?;
+    Ok(())
+}

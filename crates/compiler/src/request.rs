@@ -1,0 +1,87 @@
+//! What the compiler takes and gives, as plain data.
+
+use std::collections::BTreeMap;
+
+use mlir_memref_format::manifest::Manifest;
+use mlir_memref_format::signature::Signature;
+use mlir_memref_format::target::Target;
+use mlir_memref_ir::OptLevel;
+
+/// All that decides the code.
+#[derive(Clone, Debug)]
+pub struct Request<'a> {
+    /// MLIR text or bytecode.
+    pub source: &'a [u8],
+    /// What locations call the source.
+    pub name: &'a str,
+    /// The machine that will run the code.
+    pub target: Target,
+    /// How to compile it.
+    pub options: &'a Options,
+}
+
+/// The choices that `Compiler` offers, where they are described.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each is a method of `Compiler`")]
+pub struct Options {
+    pub pipeline: Pipeline,
+    pub schedule: Option<String>,
+    pub signatures: BTreeMap<String, Signature>,
+    pub opt_level: OptLevel,
+    pub checks: bool,
+    pub exact_arithmetic: bool,
+    pub threads: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            pipeline: Pipeline::default(),
+            schedule: None,
+            signatures: BTreeMap::new(),
+            opt_level: OptLevel::default(),
+            checks: true,
+            exact_arithmetic: false,
+            threads: 1,
+        }
+    }
+}
+
+/// How a module is lowered to the LLVM dialect.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pipeline {
+    /// Picks passes from the module's contents, and fuses, tiles, packs and vectorises.
+    #[default]
+    Fast,
+    /// Picks passes from the module's contents, and leaves every operation as plain loops on one
+    /// thread, with its arithmetic as written.
+    Plain,
+    /// These passes, in the syntax of `mlir-opt --pass-pipeline`. They must end in the LLVM dialect
+    /// with MLIR's default calling convention.
+    Custom(String),
+}
+
+/// Compiled code.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    /// What the code says about itself.
+    pub manifest: Manifest,
+    /// A relocatable object file.
+    pub object: Vec<u8>,
+}
+
+/// Hears how a compile goes. It cannot change the outcome.
+#[derive(Clone, Copy, Default)]
+#[allow(missing_debug_implementations, reason = "it holds only closures")]
+pub struct Observer<'a> {
+    /// Gets each stage's name as it starts.
+    pub on_stage: Option<&'a OnStage>,
+    /// Gets each stage's name, and the IR after it.
+    pub on_ir: Option<&'a OnIr>,
+}
+
+/// See [`Observer::on_stage`].
+pub type OnStage = dyn Fn(&str) + Send + Sync;
+/// See [`Observer::on_ir`].
+pub type OnIr = dyn Fn(&str, &str) + Send + Sync;

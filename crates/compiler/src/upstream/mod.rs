@@ -1,0 +1,6 @@
+//! Steers round the faults of MLIR's own passes.
+
+pub(crate) mod broadcasts;
+pub(crate) mod globals;
+pub(crate) mod repair;
+pub(crate) mod sparse;

@@ -1,0 +1,142 @@
+//! Rewrites the operations that upstream lowers wrongly, or crashes on.
+
+use std::collections::HashMap;
+
+use mlir_memref_ir::{Attr, Builder, Map, Op, Value};
+
+pub(crate) fn repair(module: Op) {
+    for op in module.descendants() {
+        match op.name() {
+            "math.clampf" => clamp(op),
+            "memref.expand_shape" => expand_by_strides(op),
+            "vector.load" if is_many_rows(op.result(), op.operand(0)) => as_transfer(op, 0),
+            "vector.store" if is_many_rows(op.operand(0), op.operand(1)) => as_transfer(op, 1),
+            _ => {}
+        }
+    }
+    for op in module.descendants() {
+        match op.name() {
+            "vector.load" => booleans_as_bytes(op, 0, None),
+            "vector.store" | "vector.transfer_write" => booleans_as_bytes(op, 1, Some(0)),
+            "vector.transfer_read" => booleans_as_bytes(op, 0, Some(1 + op.operand(0).ty().rank())),
+            "vector.maskedload"
+            | "vector.maskedstore"
+            | "vector.expandload"
+            | "vector.compressstore"
+            | "vector.gather"
+            | "vector.scatter" => {
+                booleans_as_bytes(op, 0, Some(op.operands().len() - 1));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `math-expand-ops` mixes up the two bounds.
+fn clamp(op: Op) {
+    let b = Builder::before(op);
+    op.replace_with(&[b.apply(
+        "arith.maximumf",
+        &[b.apply("arith.minimumf", &[op.operand(0), op.operand(2)]), op.operand(1)],
+    )]);
+}
+
+/// `expand-strided-metadata` crashes when one axis expands into two of dynamic size.
+fn expand_by_strides(op: Op) {
+    let (b, source) = (Builder::before(op), op.operand(0));
+    if op.operands().len() < 3 || source.ty().has_memory_space() {
+        return;
+    }
+    let sizes = b.mixed(&op.integers("static_output_shape"), &op.operands()[1..]);
+    let (base, offset, source_strides) = b.metadata(source);
+    let mut strides = sizes.clone();
+    for (group, mut stride) in
+        op.attr("reassociation").into_iter().flat_map(Attr::elements).zip(source_strides)
+    {
+        for axis in group.integers().into_iter().rev().map(|axis| axis as usize) {
+            strides[axis] = stride;
+            stride = b.mul(stride, sizes[axis]);
+        }
+    }
+    op.replace_with(&[b.view(base, offset, &sizes, &strides, op.result().ty())]);
+}
+
+fn is_many_rows(vector: Value, memref: Value) -> bool {
+    !memref.ty().element().is_vector() && (2..=memref.ty().rank()).contains(&vector.ty().rank())
+}
+
+/// Only transfers are lowered with more than one dimension.
+fn as_transfer(op: Op, memref: usize) {
+    let (b, operands) = (Builder::before(op), op.operands());
+    let (vector, indices) =
+        (if memref == 0 { op.result() } else { operands[0] }.ty(), &operands[memref + 1..]);
+    let mut map = Map::identity(indices.len());
+    map.results.drain(..indices.len() - vector.rank());
+    let transfer = match memref {
+        0 => b
+            .grouped_op(
+                "vector.transfer_read",
+                &[&operands[..1], indices, b.zero(vector.element()).as_slice(), &[]],
+            )
+            .results(&[vector]),
+        _ => {
+            b.grouped_op("vector.transfer_write", &[&operands[..1], &operands[1..2], indices, &[]])
+        }
+    };
+    let in_bounds = b.context.array(vec![b.context.attr("true"); vector.rank()]);
+    op.replace_with(
+        &transfer
+            .attr("permutation_map", map.to_attr(b.context))
+            .attr("in_bounds", in_bounds)
+            .build()
+            .results(),
+    );
+}
+
+/// An alloca in a loop, as `convert-vector-to-scf` leaves them, grows the stack with every pass.
+/// Upstream's `buffer-loop-hoisting` would also part heap allocations from their deallocations.
+pub(crate) fn hoist_allocas(module: Op) {
+    for alloca in
+        module.find(&["memref.alloca"]).into_iter().filter(|alloca| alloca.operands().is_empty())
+    {
+        let is_carried = alloca.result().uses().iter().any(|(user, _)| user.dialect() == "scf");
+        let outermost =
+            alloca.ancestors().skip(1).take_while(|outer| outer.dialect() == "scf").last();
+        if let Some(outermost) = outermost.filter(|_| !is_carried) {
+            Builder::before(outermost).move_here(alloca);
+        }
+    }
+}
+
+/// LLVM packs a vector of `i1` into bits, while a memref gives each `i1` a byte.
+fn booleans_as_bytes(op: Op, memref: usize, data: Option<usize>) {
+    let (b, ty) = (Builder::before(op), op.operand(memref).ty());
+    if !ty.is_memref() || ty.element().integer_bits() != Some(1) {
+        return;
+    }
+    let byte = b.context.integer(8);
+    let mut mapping = HashMap::from([(
+        op.operand(memref),
+        b.reinterpret(op.operand(memref), ty.with_element(byte)),
+    )]);
+    let data = data.map(|position| {
+        (
+            position,
+            b.cast(
+                "arith.extui",
+                op.operand(position),
+                op.operand(position).ty().with_element(byte),
+            ),
+        )
+    });
+    let copy = b.copy(op, &mut mapping);
+    if let Some((position, bytes)) = data {
+        copy.set_operand(position, bytes);
+    }
+    let narrow = |result: Value| {
+        let booleans = result.ty();
+        result.set_ty(booleans.with_element(byte));
+        b.cast("arith.trunci", result, booleans)
+    };
+    op.replace_with(&copy.results().into_iter().map(narrow).collect::<Vec<_>>());
+}

@@ -1,0 +1,41 @@
+//! The sparsifier reorders and splits an operation's loops, but does not renumber its
+//! `linalg.index`. It does keep the maps right, so each index is read from an operand instead: a
+//! list `0, 1, 2…` that is never built, because each load from it is then replaced by its index.
+
+use mlir_memref_ir::{Attr, Builder, Expr, Map, Op};
+
+use crate::analysis::structured::{Generic, Operand};
+use crate::marks::INDEX_LIST;
+
+pub(super) fn read_from_lists(mut generic: Generic) {
+    let (b, op) = (Builder::before(generic.op), generic.op);
+    for index in generic.indices() {
+        let number = index.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize;
+        let list = b
+            .op("builtin.unrealized_conversion_cast", &[generic.sizes(b)[number]])
+            .attr(INDEX_LIST, b.context.unit())
+            .value(b.context.ty("memref<?xindex>"));
+        let element = op.body().insert_argument(generic.inputs.len(), b.context.index());
+        index.replace_with(&[element]);
+        let map = Map { dimensions: generic.loops().len(), results: vec![Expr::Input(number)] };
+        generic.inputs.push(Operand { value: b.tensor_of(list), map, element });
+        generic.write_operands();
+    }
+}
+
+/// Any use that is left keeps its list, which no pass can lower, so it cannot go unnoticed.
+pub(super) fn remove_lists(module: Op) {
+    let casts = module.find(&["builtin.unrealized_conversion_cast"]);
+    for list in casts.into_iter().filter(|cast| cast.attr(INDEX_LIST).is_some()) {
+        for (user, _) in list.result().uses() {
+            match user.name() {
+                "memref.load" => user.replace_with(&[user.operand(1)]),
+                "memref.dim" => user.replace_with(&[list.operand(0)]),
+                _ => {}
+            }
+        }
+        if list.is_unused() {
+            list.erase();
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Runs the sparsifier, and steers round its hazards.
+
+mod copies;
+mod densify;
+mod destinations;
+mod hazards;
+mod hoisting;
+mod indices;
+mod loops;
+mod reshapes;
+mod scratch;
+mod semirings;
+mod shapes;
+mod widths;
+
+pub(crate) use destinations::{is_one_case, vanishes};
+pub(crate) use widths::require_fit;
+
+use mlir_memref_format::error::Result;
+use mlir_memref_format::signature::SparseType;
+use mlir_memref_ir::{Block, Builder, Ir, Op};
+
+use crate::analysis::sparse::sparse_type;
+use crate::analysis::structured::{Generic, touches_sparse};
+
+/// Leaves `sparse-assembler` out: it cannot take dynamic shapes, and the sparsifier's own storage
+/// can be passed with no copy.
+const SPARSIFY: &str = "sparsification-and-bufferization, reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, expand-realloc";
+
+const ADVICE: &str = "MLIR's sparsifier cannot lower this module (it needs operations that keep zeros zero, on operands \
+    whose levels run in one order: use `sparse_tensor.unary`, `binary` or `reduce`, or `convert` an operand first)";
+
+pub(crate) fn is_used(module: Op) -> bool {
+    let mut values = module.descendants().into_iter().flat_map(|op| {
+        op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments))
+    });
+    values.any(|value| value.ty().is_sparse())
+}
+
+/// What must be mended before any of upstream's sparse rewrites run.
+pub(crate) fn prepare(ir: &Ir) -> Result<()> {
+    destinations::settle_destinations(ir)?;
+    for generic in sparse_generics(ir.module()) {
+        semirings::settle(ir, &generic)?;
+        densify::avoid_hazard(ir, &generic)?;
+    }
+    reshapes::go_by_axes(ir)?;
+    shapes::separate_casts(ir.module());
+    Ok(())
+}
+
+pub(crate) fn sparsify(ir: &mut Ir) -> Result<()> {
+    ir.run("expand-realloc")?;
+    for op in ir.module().descendants() {
+        match op.name() {
+            "sparse_tensor.convert" | "sparse_tensor.reorder_coo" => copy_before_sorting(op),
+            "arith.index_cast" => widths::widen_cast(op),
+            // The call's record frees these, and this one may be an argument's storage.
+            "bufferization.dealloc_tensor"
+                if op.operand(0).ty().is_sparse() && op.operand(0).definition().is_none() =>
+            {
+                op.erase()
+            }
+            _ => {}
+        }
+    }
+    ir.module().find(&["bufferization.alloc_tensor"]).into_iter().for_each(copies::copy_by_levels);
+    // The sparsifier starts with this too. It makes sparse operations out of dense ones.
+    ir.run("pre-sparsification-rewrite")?;
+    let module = ir.module();
+    sparse_generics(module).for_each(|generic| shapes::hide_single_blocks(&generic));
+    for (number, generic) in sparse_generics(module).enumerate() {
+        scratch::outline_reduction(module, &generic, number);
+    }
+    sparse_generics(module).for_each(indices::read_from_lists);
+    if !(loops::carry_tensors(module) && try_with_loops_as_written(ir)?) {
+        let module = ir.module();
+        loops::yield_in_place(module);
+        hoisting::fence_loops(module);
+        ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))?;
+    }
+    indices::remove_lists(ir.module());
+    widths::guard(ir.module());
+    Ok(())
+}
+
+/// Leaves the module as it was if the sparsifier refuses it.
+fn try_with_loops_as_written(ir: &mut Ir) -> Result<bool> {
+    hoisting::fence_loops(ir.module());
+    let has_succeeded = ir.try_run(SPARSIFY)?;
+    if !has_succeeded {
+        hoisting::remove_fences(ir.module());
+    }
+    Ok(has_succeeded)
+}
+
+/// Each is read only when it is reached, since rewriting one changes the operands of the next.
+fn sparse_generics(module: Op) -> impl Iterator<Item = Generic> {
+    let ops = module.find(&["linalg.generic"]).into_iter();
+    ops.filter(|&op| touches_sparse(op)).filter_map(Generic::of)
+}
+
+/// Converting from an unordered coordinate list sorts its buffers in place.
+fn copy_before_sorting(op: Op) {
+    let is_unordered =
+        |ty: SparseType| ty.encoding().levels().iter().any(|level| !level.is_ordered());
+    if sparse_type(op.operand(0).ty()).is_some_and(is_unordered) {
+        op.set_operand(0, Builder::before(op).copy_tensor(op.operand(0)));
+    }
+}
+
+/// A `select` between whole sparse tensors crashes the sparsifier.
+pub(crate) fn select_by_branching(module: Op) {
+    let is_whole = |op: &Op| op.result().ty().is_sparse() && !op.operand(0).ty().is_tensor();
+    for op in module.find(&["arith.select"]).into_iter().filter(is_whole) {
+        let choice = Builder::before(op).choose(
+            op.operand(0),
+            &[op.result().ty()],
+            |_| vec![op.operand(1)],
+            |_| vec![op.operand(2)],
+        );
+        op.replace_with(&choice.results());
+    }
+}

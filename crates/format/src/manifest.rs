@@ -1,0 +1,166 @@
+//! What compiled code says about itself. docs/library-format.md describes the format.
+#![allow(missing_docs, reason = "the manual describes the format")]
+
+use crate::error::{Result, bail, error};
+use crate::signature::Signature;
+
+pub const MANIFEST_SECTION: &str = ".mlir_memref";
+pub const MANIFEST_SYMBOL: &str = "mlir_memref_manifest";
+const MAGIC: &str = "mlir-memref";
+/// Covers the manifest, the runtime table and the frame. Every earlier version must still open.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Manifest {
+    pub target: String,
+    pub cpu: String,
+    pub features: Vec<String>,
+    pub threads: usize,
+    pub state: State,
+    /// Each public function with its signature, or with the reason why it cannot be called.
+    pub functions: Vec<(String, Result<Signature, String>)>,
+    pub imports: Vec<Import>,
+}
+
+/// What calls of a module share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    #[default]
+    None,
+    /// Mutable globals, so calls take turns.
+    Globals,
+    /// Its allocations too, because globals may point to them or other threads may free them.
+    Memory,
+}
+
+const STATES: [(State, &str); 3] =
+    [(State::None, "none"), (State::Globals, "globals"), (State::Memory, "memory")];
+
+/// A function that the code calls through its table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import {
+    pub name: String,
+    /// What a shared library calls it.
+    pub symbol: String,
+    /// Present if a host function can stand for it.
+    pub signature: Option<Signature>,
+}
+
+const ESCAPES: [(&str, &str); 4] = [("%", "%25"), ("\t", "%09"), ("\n", "%0A"), ("\0", "%00")];
+
+impl Manifest {
+    pub fn to_text(&self) -> String {
+        let mut text = String::new();
+        let mut line = |fields: &[&str]| {
+            let escape = |field: &&str| {
+                ESCAPES.iter().fold(field.to_string(), |field, (plain, escaped)| {
+                    field.replace(plain, escaped)
+                })
+            };
+            text += &fields.iter().map(escape).collect::<Vec<_>>().join("\t");
+            text.push('\n');
+        };
+        line(&[MAGIC, &FORMAT_VERSION.to_string()]);
+        line(&["target", &self.target]);
+        line(&["cpu", &self.cpu, &self.features.join(",")]);
+        line(&["threads", &self.threads.to_string()]);
+        line(&["state", STATES[self.state as usize].1]);
+        for (name, signature) in &self.functions {
+            match signature {
+                Ok(signature) => line(&["function", name, &signature.to_string()]),
+                Err(reason) => line(&["refused", name, reason]),
+            }
+        }
+        for Import { name, symbol, signature } in &self.imports {
+            line(&[
+                "import",
+                name,
+                symbol,
+                &signature.as_ref().map(Signature::to_string).unwrap_or_default(),
+            ]);
+        }
+        line(&["end"]);
+        text
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let mut lines = text.split('\n');
+        let version = lines
+            .next()
+            .and_then(|line| line.strip_prefix(MAGIC)?.strip_prefix('\t')?.parse::<u32>().ok());
+        match version {
+            Some(1..=FORMAT_VERSION) => {}
+            Some(newer @ 1..) => bail!(
+                Load,
+                "it has format {newer}, and this release reads up to format {FORMAT_VERSION}: upgrade mlir-memref"
+            ),
+            _ => bail!(Load, "its manifest is damaged: there is no format version"),
+        }
+        let mut manifest = Self::default();
+        for line in lines {
+            if line == "end" {
+                return Ok(manifest);
+            }
+            manifest
+                .read_line(line)
+                .ok_or_else(|| error!(Load, "its manifest is damaged at `{line:.80}`"))?;
+        }
+        bail!(Load, "its manifest is cut off")
+    }
+
+    fn read_line(&mut self, line: &str) -> Option<()> {
+        let unescape = |field: &str| {
+            ESCAPES
+                .iter()
+                .rfold(field.to_string(), |field, (plain, escaped)| field.replace(escaped, plain))
+        };
+        let fields: Vec<_> = line.split('\t').map(unescape).collect();
+        match (fields[0].as_str(), &fields[1..]) {
+            ("target", [target]) => self.target = target.clone(),
+            ("cpu", [cpu, features]) => {
+                self.cpu = cpu.clone();
+                self.features = features.split_terminator(',').map(String::from).collect();
+            }
+            ("threads", [threads]) => self.threads = threads.parse().ok()?,
+            ("state", [state]) => self.state = STATES.iter().find(|(_, name)| name == state)?.0,
+            ("function", [name, signature]) => {
+                self.functions.push((name.clone(), Ok(signature.parse().ok()?)))
+            }
+            ("refused", [name, reason]) => self.functions.push((name.clone(), Err(reason.clone()))),
+            ("import", [name, symbol, signature]) => {
+                let signature =
+                    if signature.is_empty() { None } else { Some(signature.parse().ok()?) };
+                self.imports.push(Import { name: name.clone(), symbol: symbol.clone(), signature });
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_name_survives_and_no_prefix_parses(name in "[a%0-9A\t\n\0é]{0,8}", cut in 0.0..1.0) {
+            let manifest = Manifest {
+                features: vec!["avx".into()],
+                state: State::Globals,
+                functions: vec![(name.clone(), Ok("(memref<?xf32> {readonly}) -> i1".parse().unwrap())), (name.clone(), Err(name.clone()))],
+                imports: vec![Import { name: name.clone(), symbol: name, signature: None }],
+                ..Manifest::default()
+            };
+            let text = manifest.to_text().into_bytes();
+            prop_assert_eq!(Manifest::parse(&text).unwrap(), manifest);
+            prop_assert!(Manifest::parse(&text[..((text.len() - 1) as f64 * cut) as usize]).is_err());
+        }
+    }
+}

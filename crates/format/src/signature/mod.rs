@@ -1,0 +1,117 @@
+//! MLIR types as plain data: parsed from text, printed as text, and compared with values.
+
+mod encoding;
+mod parse;
+mod scanner;
+mod types;
+
+use std::fmt;
+
+pub use encoding::{Encoding, IndexWidth, Level, LevelFormat, Part, StorageBuffer};
+pub use types::{ArrayType, Layout, MAX_RANK, SparseType, Type, TypeKind, shape_matches};
+
+use crate::error::list;
+
+/// A function's parameters and results.
+///
+/// It parses from an MLIR function type, which may follow alias definitions (`#CSR = ...`,
+/// `!A = ...`). A parameter may carry two attributes:
+///
+/// - `{readonly}` says that the function never writes to this memref, so `&` will do for it.
+/// - `{sizes = [[0, 1], [2, 0]]}` says that this integer must equal the size of argument 0 along
+///   axis 1 and of argument 2 along axis 0. It guards C functions that take sizes apart from
+///   their pointers.
+///
+/// ```
+/// # use mlir_memref_format as mlir_memref;
+/// use mlir_memref::signature::Signature;
+///
+/// let signature: Signature = "(memref<?xf32> {readonly}, memref<?xf32>) -> f32".parse()?;
+/// assert!(!signature.parameters()[0].is_written());
+/// assert!(signature.parameters()[1].is_written());
+/// # Ok::<(), mlir_memref::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) results: Vec<Type>,
+}
+
+impl Signature {
+    #[doc(hidden)]
+    #[inline]
+    pub fn new(parameters: Vec<Parameter>, results: Vec<Type>) -> Self {
+        Self { parameters, results }
+    }
+
+    /// The parameters, in order.
+    #[inline]
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The types of the results, in order.
+    #[inline]
+    pub fn results(&self) -> &[Type] {
+        &self.results
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}) -> ", list(&self.parameters))?;
+        match self.results.as_slice() {
+            [only] => only.fmt(f),
+            results => write!(f, "({})", list(results)),
+        }
+    }
+}
+
+/// One parameter of a [`Signature`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    pub(crate) ty: Type,
+    pub(crate) written: bool,
+    /// The `(argument, axis)` sizes that this integer must equal.
+    pub(crate) sizes: Vec<(usize, usize)>,
+}
+
+impl Parameter {
+    #[doc(hidden)]
+    #[inline]
+    pub fn new(ty: Type, may_write: bool) -> Self {
+        Self { written: may_write && ty.is_memref(), ty, sizes: Vec::new() }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn sizes(&self) -> &[(usize, usize)] {
+        &self.sizes
+    }
+
+    /// The parameter's type.
+    #[inline]
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// Whether the function may write to it, so that its argument must be borrowed with `&mut`.
+    #[inline]
+    pub fn is_written(&self) -> bool {
+        self.written
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.ty.fmt(f)?;
+        if self.ty.is_memref() && !self.written {
+            f.write_str(" {readonly}")?;
+        }
+        if !self.sizes.is_empty() {
+            let pairs = self.sizes.iter().map(|(argument, axis)| format!("[{argument}, {axis}]"));
+            write!(f, " {{sizes = [{}]}}", list(pairs))?;
+        }
+        Ok(())
+    }
+}

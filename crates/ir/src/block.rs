@@ -1,0 +1,46 @@
+//! Blocks and regions.
+
+use std::iter::successors;
+
+use crate::handle::Span;
+use crate::{Op, Value, handle, mlir};
+
+handle!(Region(MlirRegion), Span::Edit);
+handle!(Block(MlirBlock), Span::Edit);
+
+impl Region {
+    pub fn blocks(self) -> Vec<Block> {
+        let first = Block::wrap(mlir!(mlirRegionGetFirstBlock(self.raw())));
+        successors(first, |block| Block::wrap(mlir!(mlirBlockGetNextInRegion(block.raw()))))
+            .collect()
+    }
+}
+
+impl Block {
+    pub fn parent(self) -> Op {
+        Op::from_raw(mlir!(mlirBlockGetParentOperation(self.raw())))
+    }
+
+    pub fn first(self) -> Option<Op> {
+        Op::wrap(mlir!(mlirBlockGetFirstOperation(self.raw())))
+    }
+
+    pub fn ops(self) -> Vec<Op> {
+        successors(self.first(), |op| op.next()).collect()
+    }
+
+    pub fn terminator(self) -> Op {
+        Op::wrap(mlir!(mlirBlockGetTerminator(self.raw()))).expect("the block has a terminator")
+    }
+
+    pub fn arguments(self) -> Vec<Value> {
+        (0..mlir!(mlirBlockGetNumArguments(self.raw())))
+            .map(|index| Value::from_raw(mlir!(mlirBlockGetArgument(self.raw(), index))))
+            .collect()
+    }
+
+    pub fn argument(self, index: usize) -> Value {
+        assert!((index as isize) < mlir!(mlirBlockGetNumArguments(self.raw())));
+        Value::from_raw(mlir!(mlirBlockGetArgument(self.raw(), index as isize)))
+    }
+}

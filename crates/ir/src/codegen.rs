@@ -1,0 +1,264 @@
+//! Optimises a module with LLVM, and emits it as a position-independent object file.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_void};
+use std::iter::successors;
+use std::ptr;
+
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+use llvm_sys::{
+    LLVMAttributeFunctionIndex, LLVMContext, LLVMDiagnosticSeverity, LLVMLinkage, LLVMModule,
+    LLVMVisibility,
+};
+use mlir_memref_format::error::{Result, bail, error};
+use mlir_memref_format::target::Target;
+
+use crate::Ir;
+use crate::llvm::{Owned, initialize, outcome, take_message};
+
+/// How hard LLVM optimises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// No optimisation.
+    O0,
+    /// Quick optimisations only.
+    O1,
+    /// Most optimisations, vectorised loops included.
+    O2,
+    /// All optimisations.
+    #[default]
+    O3,
+}
+
+/// A module of LLVM IR for one target. Its fields are dropped in order.
+#[derive(Debug)]
+pub struct LlvmModule {
+    module: Owned<LLVMModule>,
+    machine: Owned<LLVMOpaqueTargetMachine>,
+    context: Owned<LLVMContext>,
+    /// The context's handler points here.
+    errors: Box<RefCell<Vec<String>>>,
+    level: OptLevel,
+}
+
+impl LlvmModule {
+    /// Translates a module in the LLVM dialect. That is then dropped, so that a large model's weights
+    /// are not in memory twice.
+    pub fn new(ir: Ir, target: &Target, level: OptLevel) -> Result<Self> {
+        initialize();
+        let (machine, errors) =
+            (target_machine(target, level)?, Box::<RefCell<Vec<String>>>::default());
+        // SAFETY: each object is used while its `Owned` lives, and `errors` outlives the context.
+        let module = unsafe {
+            let context = Owned(LLVMContextCreate(), LLVMContextDispose);
+            LLVMContextSetDiagnosticHandler(
+                context.0,
+                Some(record),
+                (&raw const *errors).cast_mut().cast(),
+            );
+            let module = Owned(ir.translate(context.0)?, LLVMDisposeModule);
+            retarget(module.0, machine.0);
+            Self { module, machine, context, errors, level }
+        };
+        module.set_function_attributes(&[
+            ("target-cpu", baseline(target)),
+            ("target-features", &features(target)),
+            ("tune-cpu", &target.tuning),
+            ("probe-stack", "inline-asm"),
+        ]);
+        Ok(module)
+    }
+
+    /// The functions and globals that the module defines. They last until it is optimised.
+    fn definitions(&self) -> Vec<LLVMValueRef> {
+        let present = |value: LLVMValueRef| (!value.is_null()).then_some(value);
+        // SAFETY: the module is alive, and does not change meanwhile.
+        unsafe {
+            let functions = successors(present(LLVMGetFirstFunction(self.module.0)), |&function| {
+                present(LLVMGetNextFunction(function))
+            });
+            let globals = successors(present(LLVMGetFirstGlobal(self.module.0)), |&global| {
+                present(LLVMGetNextGlobal(global))
+            });
+            functions.chain(globals).filter(|&value| LLVMIsDeclaration(value) == 0).collect()
+        }
+    }
+
+    fn set_function_attributes(&self, attributes: &[(&str, &str)]) {
+        let definitions = self.definitions();
+        for (key, value) in attributes {
+            // SAFETY: the values are alive, and LLVM copies the strings.
+            unsafe {
+                let attribute = LLVMCreateStringAttribute(
+                    self.context.0,
+                    key.as_ptr().cast(),
+                    key.len() as u32,
+                    value.as_ptr().cast(),
+                    value.len() as u32,
+                );
+                for &function in
+                    definitions.iter().filter(|&&value| !LLVMIsAFunction(value).is_null())
+                {
+                    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+                }
+            }
+        }
+    }
+
+    /// Leaves only these definitions visible, so that nothing can clash.
+    pub fn export_only(&mut self, exported: &[&str]) {
+        for value in self.definitions() {
+            // SAFETY: the value is alive, and its name is a C string.
+            unsafe {
+                let name =
+                    CStr::from_ptr(LLVMGetValueName2(value, &mut 0)).to_string_lossy().into_owned();
+                if exported.contains(&name.as_str()) {
+                    LLVMSetVisibility(value, LLVMVisibility::LLVMProtectedVisibility);
+                } else if !name.starts_with("llvm.") {
+                    // Code generation calls `memcpy` or `expf` by name, and must not find one of these.
+                    let hidden = format!("{name}.local");
+                    LLVMSetValueName2(value, hidden.as_ptr().cast(), hidden.len());
+                    LLVMSetLinkage(value, LLVMLinkage::LLVMInternalLinkage);
+                    llvm_sys::comdat::LLVMSetComdat(value, ptr::null_mut());
+                }
+            }
+        }
+    }
+
+    pub fn optimize(&mut self) -> Result<()> {
+        let passes = c_string(&format!("default<{:?}>", self.level));
+        // SAFETY: the objects are alive.
+        unsafe {
+            let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+            LLVMPassBuilderOptionsSetSLPVectorization(
+                options.0,
+                (self.level >= OptLevel::O2).into(),
+            );
+            outcome(LLVMRunPasses(self.module.0, passes.as_ptr(), self.machine.0, options.0))
+                .map_err(|message| error!(Compile, "{message}"))
+        }
+    }
+
+    /// Adds the definitions in a text of LLVM IR.
+    pub fn link(&mut self, text: &str) -> Result<()> {
+        let (mut other, mut message) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the objects are alive. Linking consumes `other`.
+        unsafe {
+            let text = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                text.as_ptr().cast(),
+                text.len(),
+                c"helpers".as_ptr(),
+            );
+            let text = Owned(text, LLVMDisposeMemoryBuffer);
+            if llvm_sys::ir_reader::LLVMParseIRInContext2(
+                self.context.0,
+                text.0,
+                &mut other,
+                &mut message,
+            ) != 0
+            {
+                bail!(Compile, "{}", take_message(message));
+            }
+            retarget(other, self.machine.0);
+            // A failure is reported to the context's handler.
+            llvm_sys::linker::LLVMLinkModules2(self.module.0, other);
+        }
+        Ok(())
+    }
+
+    pub fn into_object(self) -> Result<Vec<u8>> {
+        let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the objects are alive, and the buffer is copied before it is dropped.
+        unsafe {
+            let kind = LLVMCodeGenFileType::LLVMObjectFile;
+            if LLVMTargetMachineEmitToMemoryBuffer(
+                self.machine.0,
+                self.module.0,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) != 0
+            {
+                bail!(Compile, "{}", take_message(message));
+            }
+            let buffer = Owned(buffer, LLVMDisposeMemoryBuffer);
+            if let Some(first) = self.errors.borrow().first() {
+                bail!(Compile, "{first}");
+            }
+            Ok(std::slice::from_raw_parts(
+                LLVMGetBufferStart(buffer.0).cast(),
+                LLVMGetBufferSize(buffer.0),
+            )
+            .to_vec())
+        }
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text).expect("our own names have no NUL")
+}
+
+/// The CPU to which the target's features are added.
+fn baseline(target: &Target) -> &'static str {
+    target.architecture.cpus[0].0
+}
+
+fn features(target: &Target) -> String {
+    target.features.iter().map(|feature| format!("+{feature}")).collect::<Vec<_>>().join(",")
+}
+
+extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+    // SAFETY: `LlvmModule::new` registered this handler with a pointer to its errors.
+    unsafe {
+        if matches!(LLVMGetDiagInfoSeverity(diagnostic), LLVMDiagnosticSeverity::LLVMDSError) {
+            (*errors.cast::<RefCell<Vec<String>>>())
+                .borrow_mut()
+                .push(take_message(LLVMGetDiagInfoDescription(diagnostic)));
+        }
+    }
+}
+
+fn target_machine(target: &Target, level: OptLevel) -> Result<Owned<LLVMOpaqueTargetMachine>> {
+    let level = match level {
+        OptLevel::O0 => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+        OptLevel::O1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
+        OptLevel::O2 | OptLevel::O3 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+    };
+    let (triple, cpu, features) = (
+        c_string(target.architecture.triple),
+        c_string(baseline(target)),
+        c_string(&features(target)),
+    );
+    let (mut description, mut message) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the strings outlive the calls.
+    unsafe {
+        if LLVMGetTargetFromTriple(triple.as_ptr(), &mut description, &mut message) != 0 {
+            bail!(Compile, "{}", take_message(message));
+        }
+        let machine = LLVMCreateTargetMachine(
+            description,
+            triple.as_ptr(),
+            cpu.as_ptr(),
+            features.as_ptr(),
+            level,
+            LLVMRelocMode::LLVMRelocPIC,
+            LLVMCodeModel::LLVMCodeModelSmall,
+        );
+        Ok(Owned(machine, LLVMDisposeTargetMachine))
+    }
+}
+
+unsafe fn retarget(module: LLVMModuleRef, machine: LLVMTargetMachineRef) {
+    // SAFETY: the caller passes live objects.
+    unsafe {
+        LLVMSetTarget(module, Owned(LLVMGetTargetMachineTriple(machine), LLVMDisposeMessage).0);
+        llvm_sys::target::LLVMSetModuleDataLayout(
+            module,
+            Owned(LLVMCreateTargetDataLayout(machine), llvm_sys::target::LLVMDisposeTargetData).0,
+        );
+    }
+}
