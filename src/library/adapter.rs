@@ -10,7 +10,7 @@ use crate::abi::frame::{self, BUFFER_LENGTH, FrameLayout, Word};
 use crate::abi::{result_fields, returns_struct};
 use crate::call::{Adapter, unpack_struct};
 use crate::dense::Allocation;
-use crate::element::ElementType;
+use crate::element::{ElementType, Scalar};
 use crate::error::{Result, bail, error};
 use crate::runtime::Instance;
 use crate::signature::{Level, LevelFormat, Signature, SparseType, StorageBuffer, Type, TypeKind};
@@ -19,6 +19,9 @@ use crate::signature::{Level, LevelFormat, Signature, SparseType, StorageBuffer,
 enum Source {
     /// The value of this word of the frame.
     Word(usize),
+    /// This word of the frame, which is narrower than an `int`. C expects it extended to one, and
+    /// libffi does that only in registers.
+    Narrow(usize, ElementType),
     /// The address of this word of the frame, where a descriptor starts.
     Descriptor(usize),
     ResultStruct,
@@ -77,8 +80,11 @@ impl ForeignCall {
                     .map(|n| (Source::Descriptor(start + n * BUFFER_LENGTH), FfiType::pointer())),
             );
             let words = frame::words(parameter.ty());
-            arguments.extend(by_value.map(|word| {
-                (Source::Word(word), ffi_type(words[word - start], parameter.ty().element()))
+            arguments.extend(by_value.map(|word| match words[word - start] {
+                Word::Integer(..32) => {
+                    (Source::Narrow(word, parameter.ty().element()), FfiType::i32())
+                }
+                kind => (Source::Word(word), ffi_type(kind)),
             }));
         }
 
@@ -109,10 +115,8 @@ impl ForeignCall {
             }
         }
 
-        let returns = match &signature.results()[..] {
-            [scalar] if !returns_struct(signature.results()) => {
-                ffi_type(frame::words(scalar)[0], scalar.element())
-            }
+        let returns = match signature.results() {
+            [scalar] if !returns_struct(signature.results()) => ffi_type(frame::words(scalar)[0]),
             _ => FfiType::void(),
         };
         let (arguments, types): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
@@ -134,6 +138,9 @@ impl ForeignCall {
         for source in &self.arguments {
             values.push(match *source {
                 Source::Word(word) => frame[word],
+                Source::Narrow(word, element) => {
+                    Scalar::from_words(element, &frame[word..]).to_integer() as u64
+                }
                 Source::Descriptor(word) => {
                     frame_address.wrapping_add(word).expose_provenance() as u64
                 }
@@ -182,15 +189,11 @@ impl Adapter for ForeignCall {
     }
 }
 
-fn ffi_type(word: Word, element: ElementType) -> FfiType {
-    let is_unsigned = matches!(element, ElementType::Bool | ElementType::Ui8 | ElementType::Ui16);
+fn ffi_type(word: Word) -> FfiType {
     match word {
         Word::Pointer => FfiType::pointer(),
-        Word::Integer(..=8) if is_unsigned => FfiType::u8(),
-        Word::Integer(..=8) => FfiType::i8(),
-        Word::Integer(16) if is_unsigned => FfiType::u16(),
-        Word::Integer(16) => FfiType::i16(),
-        Word::Integer(32) => FfiType::i32(),
+        // Only the low bits of a narrower result are read.
+        Word::Integer(..=32) => FfiType::i32(),
         Word::Integer(_) => FfiType::i64(),
         Word::Float(ElementType::F64) => FfiType::f64(),
         // Half floats travel in the low bits of the same registers.

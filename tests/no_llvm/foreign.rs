@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mlir_memref::{Convention, ErrorKind, InOut, LoadOptions, args};
+use mlir_memref::{Arg, Convention, ErrorKind, InOut, LoadOptions, args};
 use ndarray::{Ix1, array, s};
 
 use crate::common::*;
@@ -109,4 +109,32 @@ fn a_library_that_cannot_be_unloaded_does_not_shadow_the_next() {
             version
         );
     }
+}
+
+#[test]
+fn small_integers_are_extended_in_registers_and_on_the_stack() {
+    // Reading an `int` is what clang's code does with a narrower parameter.
+    let source =
+        "void f(int *seen, int a, int b, int c, int d, int e, int g, int h, int i, int j, int k) {
+          int all[] = {a, b, c, d, e, g, h, i, j, k};
+          for (int n = 0; n < 10; n++) seen[n] = all[n];
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    let path = link(folder.path(), "narrow.c", source, &[]);
+    let seen = |ty: &str, value: &dyn Fn() -> Arg<'static>| {
+        let signature = format!("(memref<10xi32>{})", format!(", {ty}").repeat(10));
+        let mut seen = [7; 10];
+        let mut arguments = vec![Arg::from(&mut seen)];
+        arguments.extend((0..10).map(|_| -> Arg<'_> { value() }));
+        open(&path, &signature, Convention::BarePointers).unwrap().call(arguments).unwrap();
+        seen
+    };
+    assert_eq!(seen("i1", &|| false.into()), [0; 10]);
+    assert_eq!(seen("i1", &|| true.into()), [1; 10]);
+    assert_eq!(seen("ui8", &|| 200u8.into()), [200; 10]);
+    assert_eq!(seen("si8", &|| (-3i8).into()), [-3; 10]);
+    assert_eq!(seen("i8", &|| 253u8.into()), [-3; 10]);
+    assert_eq!(seen("ui16", &|| 60_000u16.into()), [60_000; 10]);
+    assert_eq!(seen("si16", &|| (-300i16).into()), [-300; 10]);
+    assert_eq!(seen("i16", &|| (-300i16).into()), [-300; 10]);
 }
