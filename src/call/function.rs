@@ -126,7 +126,7 @@ impl Function {
         let _turn = self
             .module
             .turn
-            .as_ref()
+            .as_deref()
             .map(Turn::take)
             .transpose()
             .map_err(|error| self.blame(error))?;

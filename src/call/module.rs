@@ -10,7 +10,8 @@ use crate::runtime::{Entry, Instance};
 /// Code that is ready to be called, whether it was just compiled or came from a library.
 ///
 /// Clones are cheap and share the code and its globals. The code is unloaded once the last
-/// `Module` and [`Function`] are dropped; results live on.
+/// `Module` and [`Function`] are dropped, unless it could have left a thread or a callback
+/// behind. Results live on.
 ///
 /// Calls run concurrently, except in a module with mutable globals, where they take turns.
 #[derive(Clone)]
@@ -21,7 +22,8 @@ pub(crate) type Declared = (String, Result<Arc<Export>, String>);
 
 pub(crate) struct Loaded {
     pub functions: Vec<Declared>,
-    pub turn: Option<Turn>,
+    /// Shared by the modules that share their globals.
+    pub turn: Option<Arc<Turn>>,
     pub allow_copies: bool,
     pub destructors: Option<Entry>,
     /// Its address is in the code's table.

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use super::adapter::ForeignCall;
 use super::elf::{self, Elf};
+use super::in_place;
+use super::private_copy::PrivateCopy;
 use super::shared_object::SharedObject;
+use super::unloading::only_computes;
 use crate::call::{Declared, Export, LoadOptions, Loaded, Module, Target, Turn, most_similar};
 use crate::error::{Error, Result, bail, error, list};
 use crate::signature::Signature;
@@ -77,6 +80,9 @@ impl ForeignLibrary {
 
     /// Loads the library and runs its constructors.
     ///
+    /// Unless it only computes, it could leave a thread or a callback behind, so it is never
+    /// unloaded. `docs/libraries.md` has the rule.
+    ///
     /// # Errors
     ///
     /// Names a missing or damaged file, a missing dependency or symbol, or a signature that its
@@ -119,43 +125,49 @@ impl ForeignLibrary {
             return Err(not_exported(absent, &exported));
         }
         // SAFETY: the caller vouches for all of these libraries.
-        let (dependencies, code) = unsafe {
-            let dependencies = options
-                .libraries
-                .iter()
-                .map(|path| SharedObject::open(path, true))
-                .collect::<Result<Vec<_>>>()?;
-            let code = match elf.uses_origin() {
-                true => SharedObject::open(
-                    &std::path::absolute(&self.path)
-                        .map_err(|cause| Error::io("find", &self.path, &cause))?,
-                    false,
-                )?,
-                false => SharedObject::open_copy(bytes)?,
-            };
-            (dependencies, code)
-        };
-        let declare = |((name, signature, convention), symbol): (
-            &(String, Signature, Convention),
-            &String,
-        )|
-         -> Result<Declared> {
-            let address = code.address(symbol).ok_or_else(|| not_exported(symbol, &exported))?;
+        let dependencies = unsafe { in_place::open_all(&options.libraries, true) }?;
+        let stays_loaded = !only_computes(&elf, &dependencies);
+        if elf.uses_origin() {
+            // SAFETY: as above.
+            let code = unsafe { SharedObject::open(&in_place::current_name(&self.path)?, false) }?
+                .stay_loaded_if(stays_loaded);
+            let (functions, turn) = (self.declare(&code, &exported)?, in_place::turn_of(&code));
+            Ok(self.module(functions, turn, options, (code, dependencies)))
+        } else {
+            // SAFETY: as above.
+            let copy = unsafe { PrivateCopy::open(&elf, stays_loaded) }?;
+            let functions = self.declare(&copy.code, &exported)?;
+            Ok(self.module(functions, Arc::default(), options, (copy, dependencies)))
+        }
+    }
+
+    fn declare(&self, code: &SharedObject, exported: &[&str]) -> Result<Vec<Declared>> {
+        let declare = |(name, signature, convention): &(String, Signature, Convention)| {
+            let symbol = symbol(name, *convention);
+            let address = code.address(&symbol).ok_or_else(|| not_exported(&symbol, exported))?;
             let call = ForeignCall::new(address, signature, *convention)
                 .map_err(|error| error.context(format_args!("@{name}")))?;
-            Ok((
-                name.clone(),
-                Ok(Export::new(name, signature.clone(), Target::Foreign(Box::new(call)))),
-            ))
+            let export = Export::new(name, signature.clone(), Target::Foreign(Box::new(call)));
+            Ok((name.clone(), Ok(export)))
         };
-        Ok(Module::new(Loaded {
-            functions: self.functions.iter().zip(&symbols).map(declare).collect::<Result<_>>()?,
-            turn: (!self.is_concurrent).then(Turn::default),
+        self.functions.iter().map(declare).collect()
+    }
+
+    fn module(
+        &self,
+        functions: Vec<Declared>,
+        turn: Arc<Turn>,
+        options: &LoadOptions,
+        code: impl Send + Sync + 'static,
+    ) -> Module {
+        Module::new(Loaded {
+            functions,
+            turn: (!self.is_concurrent).then_some(turn),
             allow_copies: options.allow_copies,
             destructors: None,
             instance: Arc::default(),
-            _code: Box::new((code, dependencies)),
-        }))
+            _code: Box::new(code),
+        })
     }
 }
 

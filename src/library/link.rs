@@ -1,23 +1,15 @@
 //! Connects our generated code to the runtime, whether it is in a library or fresh from the JIT.
 
-use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
-use super::cpu;
 use super::manifest::{Manifest, State};
 use super::shared_object::SharedObject;
-use crate::call::{Export, LoadOptions, Loaded, Module, Target, Turn};
+use super::unloading::ARITHMETIC;
+use super::{cpu, in_place};
+use crate::call::{Export, LoadOptions, Loaded, Module, Target};
 use crate::error::{Error, Result, bail, error, list};
 use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY};
 use crate::runtime::{Entry, Instance, helpers};
-
-/// libm, the compiler's support routines, and whatever else the program has loaded.
-static SYSTEM: LazyLock<Vec<SharedObject>> = LazyLock::new(|| {
-    // SAFETY: these are the system's own libraries.
-    let libraries = ["libm.so.6", "libgcc_s.so.1"]
-        .map(|name| unsafe { SharedObject::open(Path::new(name), false) });
-    libraries.into_iter().flatten().chain([SharedObject::this_program()]).collect()
-});
 
 /// Finds the symbols that a module needs, and then makes the module.
 pub(crate) struct Linker<'a> {
@@ -29,6 +21,8 @@ pub(crate) struct Linker<'a> {
     instance: Instance,
     imports: Vec<*const ()>,
     missing: Vec<String>,
+    /// OpenMP keeps the addresses of thread-private globals, and writes to them at exit.
+    has_thread_private: bool,
 }
 
 impl<'a> Linker<'a> {
@@ -52,11 +46,7 @@ impl<'a> Linker<'a> {
         }
         cpu::check_host(&manifest.cpu, &manifest.features)?;
         // SAFETY: passed on to the caller.
-        let libraries = options
-            .libraries
-            .iter()
-            .map(|path| unsafe { SharedObject::open(path, false) })
-            .collect::<Result<_>>()?;
+        let libraries = unsafe { in_place::open_all(&options.libraries, false) }?;
         let mut linker = Self {
             manifest,
             options,
@@ -65,6 +55,7 @@ impl<'a> Linker<'a> {
             instance: Instance::default(),
             imports: Vec::new(),
             missing: Vec::new(),
+            has_thread_private: false,
         };
         for import in &manifest.imports {
             let name = &import.name;
@@ -88,12 +79,14 @@ impl<'a> Linker<'a> {
 
     /// A symbol's address. If it has none, this is null and [`check`](Self::check) will name it.
     pub fn resolve(&mut self, symbol: &str) -> *const () {
+        self.has_thread_private |= symbol.starts_with("__kmpc_threadprivate");
         let find_in = |libraries: &[SharedObject]| {
             libraries.iter().find_map(|library| library.address(symbol))
         };
         let address = find_in(&self.libraries)
             .or_else(|| helpers::find(symbol))
-            .or_else(|| find_in(&SYSTEM))
+            .or_else(|| find_in(&ARITHMETIC))
+            .or_else(|| SharedObject::global_address(symbol))
             .or_else(|| (self.fallback)(symbol));
         address.unwrap_or_else(|| {
             self.missing.push(symbol.into());
@@ -117,7 +110,10 @@ impl<'a> Linker<'a> {
         entries: *const (),
         code: impl Send + Sync + 'static,
     ) -> Result<Module> {
-        let manifest = self.manifest;
+        let (manifest, code) = (self.manifest, Arc::new(code));
+        if self.has_thread_private {
+            std::mem::forget(code.clone());
+        }
         self.instance.shared = (manifest.state == State::Memory).then(Mutex::default);
         if manifest.threads > 1 {
             self.instance.start_threads(self.options.threads.unwrap_or(manifest.threads))?;
@@ -145,7 +141,7 @@ impl<'a> Linker<'a> {
         });
         Ok(Module::new(Loaded {
             functions: functions.collect(),
-            turn: (manifest.state != State::None).then(Turn::default),
+            turn: (manifest.state != State::None).then(Arc::default),
             allow_copies: self.options.allow_copies,
             destructors: Some(entry(1)),
             instance,

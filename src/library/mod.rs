@@ -4,9 +4,12 @@ mod adapter;
 pub(crate) mod cpu;
 mod elf;
 mod foreign;
+mod in_place;
 mod link;
 mod open;
+mod private_copy;
 mod shared_object;
+mod unloading;
 
 use mlir_memref_format::manifest;
 

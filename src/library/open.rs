@@ -5,7 +5,8 @@ use std::path::Path;
 use super::elf::{self, Elf};
 use super::link::Linker;
 use super::manifest::{MANIFEST_SECTION, Manifest};
-use super::shared_object::SharedObject;
+use super::private_copy::PrivateCopy;
+use super::unloading::needs_only_the_system;
 use crate::call::{LoadOptions, Module};
 use crate::error::{Result, bail, error};
 use crate::runtime::table::{ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY, TABLE_SYMBOL, TableSlot};
@@ -70,8 +71,8 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     unsafe {
         let linker = Linker::new(&manifest, options, |_| None)?;
         linker.check()?;
-        let code = SharedObject::open_copy(bytes)?;
-        let address = |name| code.address(name).ok_or_else(|| damaged(name));
-        linker.finish(address(TABLE_SYMBOL)?, address(ENTRIES_SYMBOL)?, code)
+        let copy = PrivateCopy::open(&elf, !needs_only_the_system(&elf))?;
+        let address = |name| copy.code.address(name).ok_or_else(|| damaged(name));
+        linker.finish(address(TABLE_SYMBOL)?, address(ENTRIES_SYMBOL)?, copy)
     }
 }

@@ -1,18 +1,17 @@
 //! The system's dynamic loader.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::path::Path;
+use std::ffi::{CString, c_void};
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
 
-use crate::error::{Error, Result, error};
+use crate::error::{Result, error};
 
 pub(crate) struct SharedObject {
-    library: Library,
-    /// Outlives `library`, so that no other copy is given the same name meanwhile.
-    _copy: Option<File>,
+    library: ManuallyDrop<Library>,
+    handle: usize,
+    stays_loaded: bool,
 }
 
 /// The loader's own words, which name a missing dependency or symbol.
@@ -21,6 +20,13 @@ fn reason(cause: &libloading::Error) -> String {
 }
 
 impl SharedObject {
+    fn new(library: Library) -> Self {
+        let handle = library.into_raw();
+        // SAFETY: the handle has just come from a `Library`.
+        let library = ManuallyDrop::new(unsafe { Library::from_raw(handle) });
+        Self { library, handle: handle.addr(), stays_loaded: false }
+    }
+
     /// Opens a library by path or by name. With `is_global`, later libraries can link to it.
     ///
     /// # Safety
@@ -31,58 +37,59 @@ impl SharedObject {
         let library = unsafe {
             Library::open(Some(path), RTLD_NOW | if is_global { RTLD_GLOBAL } else { RTLD_LOCAL })
         };
-        Ok(Self {
-            library: library.map_err(|cause| error!(Load, "{}", reason(&cause)))?,
-            _copy: None,
-        })
+        library.map(Self::new).map_err(|cause| error!(Load, "{}", reason(&cause)))
     }
 
-    /// Opens a private copy of a library. The loader would answer a path that it knows with the
-    /// old handle, which means shared globals, and old code after a rebuild.
-    ///
-    /// # Safety
-    ///
-    /// As for [`open`](Self::open).
-    pub unsafe fn open_copy(bytes: &[u8]) -> Result<Self> {
-        let failed = |cause: io::Error| Error::io("make", Path::new("a private copy"), &cause);
-        let name = |file: &File| format!("/proc/self/fd/{}", file.as_raw_fd());
-        let mut copy = memory_file().map_err(failed)?;
-        copy.write_all(bytes).map_err(failed)?;
-        // A library that could not be unloaded keeps its name after its descriptor is closed.
-        let mut taken = Vec::new();
+    /// The library of this name, if it is in the process already.
+    pub(super) fn if_loaded(name: impl Into<PathBuf>) -> Option<Self> {
         // SAFETY: with `RTLD_NOLOAD`, no code runs.
-        while unsafe { Library::open(Some(name(&copy)), RTLD_NOW | libc::RTLD_NOLOAD) }.is_ok() {
-            let other = copy.try_clone().map_err(failed)?;
-            taken.push(std::mem::replace(&mut copy, other));
-        }
-        // SAFETY: passed on to the caller.
-        match unsafe { Library::open(Some(name(&copy)), RTLD_NOW | RTLD_LOCAL) } {
-            Ok(library) => Ok(Self { library, _copy: Some(copy) }),
-            Err(cause) => {
-                Err(error!(Load, "{}", reason(&cause).replace(&format!("{}: ", name(&copy)), "")))
-            }
-        }
-    }
-
-    /// The program itself, with the libraries that it has loaded globally.
-    pub fn this_program() -> Self {
-        Self { library: Library::this(), _copy: None }
+        unsafe { Library::open(Some(name.into()), RTLD_LAZY | libc::RTLD_NOLOAD) }
+            .ok()
+            .map(Self::new)
     }
 
     /// A symbol's address, which is valid while `self` lives.
     pub fn address(&self, name: &str) -> Option<*const ()> {
         // SAFETY: the address is not used here.
         let symbol = unsafe { self.library.get::<*const ()>(name) }.ok()?;
-        Some(symbol.into_raw().cast_const().cast()).filter(|address: &*const ()| !address.is_null())
+        non_null(symbol.into_raw())
+    }
+
+    /// The address of a symbol in the program, or in a library that it has loaded globally.
+    ///
+    /// It stays valid: with `RTLD_DEFAULT`, unlike the program's handle, the loader records that
+    /// we depend on the library that has it.
+    pub(super) fn global_address(name: &str) -> Option<*const ()> {
+        let name = CString::new(name).ok()?;
+        // SAFETY: the name is a C string, and the address is not used here.
+        non_null(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) })
+    }
+
+    /// Equal for two that are the same code with the same globals.
+    pub(super) fn identity(&self) -> usize {
+        self.handle
+    }
+
+    /// Leaves the library, and all that it needs, in the process when `self` is dropped.
+    pub(super) fn stay_loaded_if(mut self, condition: bool) -> Self {
+        self.stays_loaded |= condition;
+        self
+    }
+
+    pub(super) fn stays_loaded(&self) -> bool {
+        self.stays_loaded
     }
 }
 
-fn memory_file() -> io::Result<File> {
-    // SAFETY: the name is a C string, and a new descriptor has no other owner.
-    unsafe {
-        match libc::memfd_create(c"mlir-memref".as_ptr(), libc::MFD_CLOEXEC) {
-            -1 => Err(io::Error::last_os_error()),
-            descriptor => Ok(File::from_raw_fd(descriptor)),
+fn non_null(address: *mut c_void) -> Option<*const ()> {
+    (!address.is_null()).then_some(address.cast_const().cast())
+}
+
+impl Drop for SharedObject {
+    fn drop(&mut self) {
+        if !self.stays_loaded {
+            // SAFETY: the field is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.library) }
         }
     }
 }

@@ -3,6 +3,8 @@
 mod allocations;
 mod calls;
 mod checks;
+#[path = "../support/child.rs"]
+mod child;
 #[cfg(feature = "cli")]
 mod command;
 #[path = "../support/common.rs"]
@@ -16,6 +18,7 @@ mod foreign;
 mod host_functions;
 mod layouts;
 mod libraries;
+mod loading;
 mod lowering;
 #[path = "../support/open_foreign.rs"]
 mod open_foreign;

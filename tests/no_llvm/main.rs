@@ -1,5 +1,7 @@
 //! The tests that need no LLVM, and so also run with `--no-default-features`.
 
+#[path = "../support/child.rs"]
+mod child;
 #[path = "../support/common.rs"]
 mod common;
 #[path = "../support/counting.rs"]
@@ -7,6 +9,7 @@ mod counting;
 mod descriptors;
 mod foreign;
 mod format_1;
+mod loading;
 #[path = "../support/open_foreign.rs"]
 mod open_foreign;
 mod packed;
