@@ -4,7 +4,8 @@
 
 ALL := --all-features
 NO_LLVM := --no-default-features --features sprs
-C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c
+C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c \
+	tests/fixtures/workers.c
 
 demo: setup
 	@cp Cargo.lock examples/demo

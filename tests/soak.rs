@@ -30,7 +30,7 @@ fn load(threads: usize) -> Result<Function> {
 fn soak(name: &str, rounds: usize, mut round: impl FnMut(usize)) {
     let mut run = |rounds: std::ops::Range<usize>| {
         rounds.for_each(&mut round);
-        // A dropped module's workers exit in their own time.
+        // The compiler's threads exit in their own time.
         std::thread::sleep(std::time::Duration::from_millis(200));
         (status("VmRSS:"), status("Threads:"))
     };

@@ -5,8 +5,8 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use super::Heap;
-use super::threads::Pool;
+use super::pool::Pool;
+use super::{Heap, MAX_THREADS};
 use crate::error::{Error, Result, error};
 
 /// A generated entry. It takes a [frame](crate::abi::frame), and returns zero on success.
@@ -77,13 +77,16 @@ pub(crate) struct Instance {
     /// Takes the place of each call's own state in a module that can keep memory between calls, or
     /// that starts threads of its own. The calls of such a module take turns.
     pub shared: Option<Mutex<CallState>>,
-    pub pool: Option<Pool>,
+    /// How many of the pool's workers may join the caller in one loop.
+    pub helpers: usize,
 }
 
 impl Instance {
     pub fn start_threads(&mut self, threads: usize) -> Result<()> {
-        self.pool = (threads > 1).then(|| Pool::new(threads)).transpose()?;
-        Ok(())
+        self.helpers = threads.clamp(1, MAX_THREADS) - 1;
+        Pool::get()
+            .grow_to(self.helpers)
+            .map_err(|cause| error!(Load, "cannot start {threads} threads: {cause}"))
     }
 
     /// Runs `kernel`, and then `finish` with its outcome and with what it left allocated.

@@ -3,6 +3,7 @@
 mod heap;
 pub(crate) mod helpers;
 mod instance;
+mod pool;
 mod print;
 pub(crate) mod table;
 mod threads;

@@ -1,34 +1,17 @@
-//! Runs the iterations of a parallel loop on a module's threads.
+//! Runs the iterations of a parallel loop on as many threads as its module may use.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
-
+use super::pool::Pool;
 use super::table::{SERIAL_WORK, has_failed};
 use super::{CallState, Instance};
-use crate::error::{Result, error};
 
 /// Each thread takes about this many pieces, so that a late or slow one holds nobody up for long.
 const PIECES_PER_THREAD: usize = 8;
 
 /// Runs the iterations from the first number up to the second.
 type Task = unsafe extern "C" fn(*const u64, usize, usize);
-
-/// The threads that work beside the caller's.
-pub(crate) struct Pool(ThreadPool);
-
-impl Pool {
-    pub fn new(threads: usize) -> Result<Self> {
-        let builder = ThreadPoolBuilder::new()
-            .num_threads(threads.min(super::MAX_THREADS) - 1)
-            .thread_name(|_| "mlir-memref".into());
-        builder
-            .build()
-            .map(Self)
-            .map_err(|cause| error!(Load, "cannot start {threads} threads: {cause}"))
-    }
-}
 
 /// The values that a loop's body uses.
 #[derive(Clone, Copy)]
@@ -50,12 +33,14 @@ pub(super) unsafe extern "C" fn parallel(
     let captures = &captures;
     // SAFETY: `task` and `captures` belong together, and each iteration is run once.
     let run = move |start, end| unsafe { task(captures.0, start, end) };
-    let Some(Pool(pool)) = instance.pool.as_ref().filter(|_| count > 1 && work >= SERIAL_WORK)
-    else {
+    if instance.helpers == 0 || count <= 1 || work < SERIAL_WORK {
         return run(0, count);
-    };
+    }
+    let pool = Pool::get();
+    // A forked process starts its workers here. If it cannot, the caller takes every piece.
+    let _ = pool.grow_to(instance.helpers);
 
-    let piece = count.div_ceil((pool.current_num_threads() + 1) * PIECES_PER_THREAD);
+    let piece = count.div_ceil((instance.helpers + 1) * PIECES_PER_THREAD);
     let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
     let take_pieces = || loop {
         let start = next.fetch_add(piece, Ordering::Relaxed);
@@ -67,18 +52,15 @@ pub(super) unsafe extern "C" fn parallel(
             next.fetch_max(count, Ordering::Relaxed);
         }
     };
-    pool.in_place_scope(|scope| {
-        for _ in 0..pool.current_num_threads().min(count - 1) {
-            scope.spawn(|_| {
-                let mut state = CallState::default();
-                state.enter(take_pieces);
-                if let Some(error) = state.failure {
-                    failure.get_or_init(|| error);
-                }
-            });
+    let help = || {
+        let mut state = CallState::default();
+        state.enter(take_pieces);
+        if let Some(error) = state.failure {
+            failure.get_or_init(|| error);
         }
-        take_pieces();
-    });
+    };
+    // SAFETY: generated code does not unwind, and nothing round it here panics.
+    unsafe { pool.share(instance.helpers.min(count - 1), &help, take_pieces) };
     if let Some(error) = failure.into_inner() {
         instance.with_state(|state| state.fail(error));
     }

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use mlir_memref::{Compiler, ErrorKind, LoadOptions, args};
 use ndarray::Array1;
 
+use crate::child::PATIENCE;
+use crate::counting::measure;
 use crate::support::*;
 
 const GATHER: &str = "
@@ -118,10 +120,19 @@ fn a_check_that_fails_on_any_worker_is_an_error() {
         function_with(&Compiler::new().threads(4), GATHER),
         Array1::from_iter((0..400_000usize).map(|n| n % 2)),
     );
-    for place in (0..indices.len()).step_by(49_999) {
-        indices[place] += 2;
-        assert_fails(f.call(args![&[5, 6], &indices]), ErrorKind::CheckFailed, &["out of bounds"]);
-        indices[place] -= 2;
+    let (give_up, mut failures_on_workers) = (Instant::now() + PATIENCE, 0);
+    while failures_on_workers == 0 {
+        assert!(Instant::now() < give_up, "no worker ever took the bad index");
+        for place in (0..indices.len()).step_by(49_999) {
+            indices[place] += 2;
+            let usage = measure(|| {
+                let outcome = f.call(args![&[5, 6], &indices]);
+                assert_fails(outcome, ErrorKind::CheckFailed, &["out of bounds"]);
+            });
+            // This thread has freed more than it allocated only if another made the error.
+            failures_on_workers += usize::from(usage.live < 0);
+            indices[place] -= 2;
+        }
     }
     assert_eq!(
         array::<i32>(f.call(args![&[5, 6], &indices])),

@@ -21,3 +21,4 @@ mod sparse_data;
 mod sparse_tensors;
 #[path = "../support/type_text.rs"]
 mod type_text;
+mod workers;
