@@ -17,10 +17,22 @@ pub trait Access: sealed::Sealed {
     type Element: Element;
 }
 
+/// Another crate may implement a trait for a reference to a type of its own, so the seal must not
+/// cover those:
+///
+/// ```compile_fail,E0277
+/// struct Own;
+/// impl mlir_memref::abi::Access for &Own { type Element = f32; }
+/// ```
+///
+/// ```compile_fail,E0277
+/// struct Own;
+/// impl mlir_memref::abi::Access for &mut Own { type Element = f32; }
+/// ```
 mod sealed {
     pub trait Sealed {}
-    impl<T> Sealed for &T {}
-    impl<T> Sealed for &mut T {}
+    impl<T: super::Element> Sealed for &T {}
+    impl<T: super::Element> Sealed for &mut T {}
 }
 
 impl<T: Element> Access for &T {
@@ -138,7 +150,7 @@ impl<A: Access> DynMemRef<A> {
     pub fn unranked(&self) -> UnrankedMemRef<'_, A> {
         UnrankedMemRef {
             rank: self.array.shape.len(),
-            descriptor: &self.words[0],
+            descriptor: self.words.as_ptr(),
             borrow: PhantomData,
         }
     }
@@ -170,8 +182,8 @@ impl<A: Access> UnrankedMemRef<'_, A> {
         // SAFETY: the ranked descriptor and its elements are borrowed for as long as `self`.
         unsafe {
             let words = std::slice::from_raw_parts(self.descriptor, 3 + 2 * self.rank);
-            let array = Strided::from_descriptor(A::Element::TYPE, words);
-            array.and_then(|array| array.raw_view()).expect(VALID).deref_into_view()
+            let array = Strided::from_valid_descriptor(A::Element::TYPE, words);
+            array.raw_view().expect(VALID).deref_into_view()
         }
     }
 }
@@ -192,7 +204,7 @@ macro_rules! views {
             /// The elements, for writing, with no copy.
             pub fn view_mut(&mut self) -> ArrayViewMut<'_, T, IxDyn> {
                 // SAFETY: the descriptor borrows the elements exclusively, and so does this view.
-                unsafe { self.strided().raw_view().expect(VALID).deref_into_view_mut() }
+                unsafe { self.strided().raw_view_mut().expect(VALID).deref_into_view_mut() }
             }
         }
     };

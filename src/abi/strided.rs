@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::ptr;
 
-use ndarray::{ArrayRef, Axis, Dimension, RawArrayViewMut, ShapeBuilder};
+use ndarray::{
+    ArrayRef, Axis, Dimension, RawArrayView, RawArrayViewMut, ShapeBuilder, StrideShape,
+};
 
 use super::shape::{self, Shape, Strides};
 use crate::element::{Element, ElementType};
@@ -46,18 +48,23 @@ impl Strided {
         }
     }
 
-    /// Reads the words of a ranked descriptor, refusing sizes that no array can have.
-    pub fn from_descriptor(element: ElementType, words: &[u64]) -> Result<Self> {
+    /// Reads the words of a ranked descriptor that was made from a Rust array.
+    pub fn from_valid_descriptor(element: ElementType, words: &[u64]) -> Self {
         let (sizes, strides) = words[3..].split_at((words.len() - 3) / 2);
-        let array = Self {
+        Self {
             element,
             data: ptr::with_exposed_provenance_mut::<u8>(words[1] as usize)
                 .wrapping_add((words[2] as usize).wrapping_mul(element.size())),
             shape: sizes.iter().map(|&size| size as usize).collect(),
             strides: strides.iter().map(|&stride| stride as isize).collect(),
-        };
+        }
+    }
+
+    /// Reads the words of a ranked descriptor, refusing sizes that no array can have.
+    pub fn from_descriptor(element: ElementType, words: &[u64]) -> Result<Self> {
+        let array = Self::from_valid_descriptor(element, words);
         if shape::element_count(&array.shape, element.size()).is_none() || array.bytes().is_none() {
-            let sizes: Vec<_> = sizes.iter().map(|&size| size as i64).collect();
+            let sizes: Vec<_> = array.shape.iter().map(|&size| size as i64).collect();
             bail!(
                 InvalidData,
                 "no array has the sizes {sizes:?} and the strides {:?}",
@@ -198,7 +205,33 @@ impl Strided {
     /// # Safety
     ///
     /// The elements are aligned and lie within one allocation.
-    pub unsafe fn raw_view<T: Element, D: Dimension>(&self) -> Result<RawArrayViewMut<T, D>> {
+    pub unsafe fn raw_view<T: Element, D: Dimension>(&self) -> Result<RawArrayView<T, D>> {
+        let (shape, lowest) = self.unreversed::<T, D>()?;
+        // SAFETY: this addresses the same elements, for which the caller vouches.
+        let mut view = unsafe { RawArrayView::from_shape_ptr(shape, lowest) };
+        self.reversed_axes().for_each(|axis| view.invert_axis(axis));
+        Ok(view)
+    }
+
+    /// As [`raw_view`](Self::raw_view), for writing.
+    ///
+    /// # Safety
+    ///
+    /// The elements are also distinct.
+    pub unsafe fn raw_view_mut<T: Element, D: Dimension>(&self) -> Result<RawArrayViewMut<T, D>> {
+        let (shape, lowest) = self.unreversed::<T, D>()?;
+        // SAFETY: this addresses the same elements, for which the caller vouches.
+        let mut view = unsafe { RawArrayViewMut::from_shape_ptr(shape, lowest) };
+        self.reversed_axes().for_each(|axis| view.invert_axis(axis));
+        Ok(view)
+    }
+
+    fn reversed_axes(&self) -> impl Iterator<Item = Axis> {
+        (0..self.shape.len()).filter(|&axis| self.strides[axis] < 0).map(Axis)
+    }
+
+    /// The layout from the lowest address, because ndarray takes no negative strides.
+    fn unreversed<T: Element, D: Dimension>(&self) -> Result<(StrideShape<D>, *mut T)> {
         crate::element::require_readable_as::<T>(self.element)?;
         let rank = self.shape.len();
         if let Some(wanted) = D::NDIM.filter(|&wanted| wanted != rank) {
@@ -210,10 +243,9 @@ impl Strided {
         let (mut shape, mut strides) = (D::zeros(rank), D::zeros(rank));
         shape.slice_mut().copy_from_slice(&self.shape);
         if self.is_empty() {
-            // SAFETY: ndarray gives an empty array zero strides, so the pointer is never moved.
-            return Ok(unsafe { RawArrayViewMut::from_shape_ptr(shape, ptr::dangling_mut()) });
+            // ndarray gives an empty array zero strides, so the pointer is never moved.
+            return Ok((shape.into(), ptr::dangling_mut()));
         }
-        // ndarray takes no negative strides: start from the lowest address, and flip those axes.
         let mut lowest = self.data.cast::<T>();
         for (axis, &stride) in
             self.strides.iter().enumerate().filter(|&(axis, _)| self.shape[axis] > 1)
@@ -221,11 +253,6 @@ impl Strided {
             strides[axis] = stride.unsigned_abs();
             lowest = lowest.wrapping_offset(stride.min(0) * (shape[axis] as isize - 1));
         }
-        // SAFETY: this addresses the same elements, for which the caller vouches.
-        let mut view = unsafe { RawArrayViewMut::from_shape_ptr(shape.strides(strides), lowest) };
-        (0..rank)
-            .filter(|&axis| self.strides[axis] < 0)
-            .for_each(|axis| view.invert_axis(Axis(axis)));
-        Ok(view)
+        Ok((shape.strides(strides), lowest))
     }
 }

@@ -13,11 +13,11 @@ use crate::abi::shape::may_overlap_itself;
 use crate::abi::strided::Strided;
 use crate::element::{Element, ElementType, Scalar};
 use crate::error::{BoxError, Result, bail, error};
-use crate::runtime::HostFunction;
+use crate::runtime::{HostFunction, is_constant};
 use crate::signature::{Signature, Type};
 
 /// An argument from a kernel that has been checked for its marker: an array is aligned, holds
-/// valid elements, and shares none with another argument if it is to be written.
+/// valid elements, and if it is to be written, is no constant and shares none with another argument.
 #[derive(Debug)]
 pub struct Checked(Incoming);
 
@@ -72,7 +72,7 @@ impl<T: Element, D: Dimension> HostParam for InOut<T, D> {
 
     fn view(argument: &Checked) -> Result<Self::View<'_>> {
         // SAFETY: as for `In`, and no other view shares these elements.
-        Ok(unsafe { argument.array()?.raw_view()?.deref_into_view_mut() })
+        Ok(unsafe { argument.array()?.raw_view_mut()?.deref_into_view_mut() })
     }
 }
 
@@ -193,6 +193,9 @@ impl Binding {
         let is_mutable = self.parameters[earlier.len()].is_mutable();
         if !array.is_aligned() {
             bail!(Host, "the elements are not aligned");
+        }
+        if is_mutable && is_constant(&array, ranked[0]) {
+            bail!(Host, "it is a constant global, so it cannot be written: take it as `In`");
         }
         if is_mutable && may_overlap_itself(&array.shape, &array.strides) {
             bail!(

@@ -139,7 +139,7 @@ impl OwnedArray {
     pub fn into_buffer<T: Element, D: Dimension>(self) -> Result<Buffer<T, D>> {
         Ok(Buffer {
             // SAFETY: the elements are distinct, and the buffer takes over their memory.
-            view: unsafe { self.array.raw_view()?.deref_into_view_mut() },
+            view: unsafe { self.array.raw_view_mut()?.deref_into_view_mut() },
             memory: self.memory,
         })
     }

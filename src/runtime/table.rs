@@ -9,7 +9,7 @@ pub(crate) use mlir_memref_format::table::*;
 use super::Instance;
 use super::threads::parallel;
 use crate::dense::Allocation;
-use crate::error::{Location, error};
+use crate::error::{Location, Result, error};
 
 /// The slots that come before the imports.
 pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport as usize] {
@@ -91,16 +91,25 @@ unsafe extern "C" fn call_host(instance: &Instance, import: usize, frame: *mut u
     };
     // SAFETY: the frame was laid out, and zeroed, from the signature that gave this length.
     let frame = unsafe { std::slice::from_raw_parts_mut(frame, host.frame_length) };
-    let outcome = catch_unwind(AssertUnwindSafe(|| (host.body)(frame))).unwrap_or_else(|panic| {
-        let text = panic
+    if let Err(error) = contain(|| (host.body)(frame)).flatten() {
+        let error = error.context(format_args!("host function @{}", host.name));
+        // After an earlier failure this drops the closure's error, which runs the user's code.
+        let _ = contain(|| instance.with_state(|state| state.fail(error)));
+    }
+}
+
+/// Turns a panic into an error, because unwinding into a kernel would abort.
+fn contain<R>(action: impl FnOnce() -> R) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(action)).map_err(|payload| {
+        let text = payload
             .downcast_ref::<String>()
             .map(String::as_str)
-            .or_else(|| panic.downcast_ref().copied());
-        Err(error!(Host, "panicked: {}", text.unwrap_or("(not a string)")))
-    });
-    if let Err(error) = outcome {
-        instance.with_state(|state| {
-            state.fail(error.context(format_args!("host function @{}", host.name)))
-        });
-    }
+            .or_else(|| payload.downcast_ref().copied());
+        let error = error!(Host, "panicked: {}", text.unwrap_or("(not a string)"));
+        // Dropping a payload can panic with another, and so on without end.
+        if let Err(next) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            std::mem::forget(next);
+        }
+        error
+    })
 }

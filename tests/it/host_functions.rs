@@ -4,9 +4,10 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
 use mlir_memref::num_complex::Complex32;
-use mlir_memref::{Compiler, ErrorKind, Function, In, InOut, LoadOptions, args};
-use ndarray::{Ix1, IxDyn};
+use mlir_memref::{Compiler, ErrorKind, Function, In, InOut, LoadOptions, Module, args};
+use ndarray::{Ix1, IxDyn, arr0};
 
+use crate::child::in_child;
 use crate::counting::measure;
 use crate::support::*;
 
@@ -136,4 +137,78 @@ fn a_closure_takes_the_place_of_a_system_function() {
         ),
         -8.0
     );
+}
+
+#[test]
+fn a_closure_reads_a_broadcast() {
+    let source = "
+        !T = memref<?xi32, strided<[?]>>
+        func.func private @host(!T {llvm.readonly}) -> i32
+        func.func @f(%m: !T) -> i32 { %x = call @host(%m) : (!T) -> i32 return %x : i32 }";
+    let options = LoadOptions::new().bind::<In<i32, Ix1>, i32>("host", |values| {
+        assert_eq!(values.strides(), [0]);
+        Ok(values.sum())
+    });
+    assert_eq!(
+        scalar::<i32>(bound(source, &options).call(args![arr0(7).broadcast(3).unwrap()])),
+        21
+    );
+}
+
+#[test]
+fn a_closure_may_write_a_global_unless_it_is_constant() {
+    in_child(|| {
+        let source = |kind: &str| {
+            format!(
+                "memref.global \"private\" {kind} @table : memref<4xi8> = dense<[1, 2, 3, 4]>
+                 func.func private @host(memref<*xi8>)
+                 func.func @f() -> i8 {{
+                   %g = memref.get_global @table : memref<4xi8>
+                   %end = memref.subview %g[3] [1] [1] : memref<4xi8> to memref<1xi8, strided<[1], offset: 3>>
+                   %any = memref.cast %end : memref<1xi8, strided<[1], offset: 3>> to memref<*xi8>
+                   call @host(%any) : (memref<*xi8>) -> ()
+                   %x = affine.load %g[3] : memref<4xi8>
+                   return %x : i8
+                 }}"
+            )
+        };
+        let writes = LoadOptions::new().bind::<InOut<i8, IxDyn>, ()>("host", |mut values| {
+            values += 10;
+            Ok(())
+        });
+        let folder = tempfile::tempdir().unwrap();
+        let call_both_ways = |kind, options: &LoadOptions| {
+            let (compiled, path) =
+                (Compiler::new().compile(source(kind)).unwrap(), folder.path().join("table.so"));
+            compiled.write_library(&path).unwrap();
+            // SAFETY: the module itself writes nothing.
+            unsafe { [compiled.load_with(options), Module::open_with(path, options)] }
+                .map(|module| module?.function("f")?.call(args![]))
+        };
+        for outcome in call_both_ways("constant", &writes) {
+            assert_fails(outcome, ErrorKind::Host, &["@host", "argument 0", "constant"]);
+        }
+        assert_eq!(call_both_ways("", &writes).map(scalar::<i8>), [14; 2]);
+        let reads = LoadOptions::new().bind::<In<i8, IxDyn>, ()>("host", |_| Ok(()));
+        assert_eq!(call_both_ways("constant", &reads).map(scalar::<i8>), [4; 2]);
+    });
+}
+
+#[test]
+fn a_panic_whose_payload_panics_when_dropped_is_an_error() {
+    in_child(|| {
+        struct Bomb;
+        impl Drop for Bomb {
+            fn drop(&mut self) {
+                std::panic::panic_any(Bomb);
+            }
+        }
+        let options = LoadOptions::new().bind::<i32, i32>("host", |x| match x {
+            1 => std::panic::panic_any(Bomb),
+            _ => Ok(x),
+        });
+        let f = bound(CALLS_HOST, &options);
+        assert_fails(f.call(args![1]), ErrorKind::Host, &["@host", "panicked"]);
+        assert_eq!(scalar::<i32>(f.call(args![2])), 2);
+    });
 }

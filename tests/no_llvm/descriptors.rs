@@ -65,3 +65,17 @@ fn a_mutable_descriptor_writes_through() {
     MemRef::from(&mut data[1..]).view_mut().fill(0);
     assert_eq!(data, [1, 0, 0]);
 }
+
+#[test]
+fn a_broadcast_of_any_size_can_be_viewed() {
+    let row = array![1, 2];
+    for rows in [3, 1 << 61] {
+        let view = row.slice(s![..;-1]);
+        let view = view.broadcast((rows, 2)).unwrap();
+        let (fixed, dynamic) = (MemRef::from(view), DynMemRef::from(view));
+        for seen in [fixed.view(), dynamic.view(), dynamic.unranked().view()] {
+            assert_eq!(seen.shape(), [rows, 2]);
+            assert_eq!([seen[[0, 0]], seen[[rows - 1, 0]], seen[[rows - 1, 1]]], [2, 2, 1]);
+        }
+    }
+}
