@@ -152,10 +152,10 @@ impl Staging {
         let indices =
             storage.indices().iter().map(|(buffer, indices)| (Some((buffer, indices)), &indices.0));
         let buffers = indices.chain([(None, storage.values())]);
-        for (((indices, slab), descriptor), length) in
+        for (((indices, buffer), descriptor), length) in
             buffers.zip(descriptors.chunks_mut(BUFFER_LENGTH)).zip(lengths)
         {
-            let mut data = slab.as_ptr();
+            let mut data = buffer.as_ptr();
             if let Some((StorageBuffer::Positions(0), root)) = indices
                 && root.width().bits() != ty.encoding().position_width().bits()
             {
@@ -164,8 +164,8 @@ impl Staging {
                 data = root.0.as_ptr();
                 self.temporaries.push(Temporary::Positions { _indices: root });
             }
-            write_row_major(descriptor, data, &[slab.len()]);
-            *length = slab.len() as u64;
+            write_row_major(descriptor, data, &[buffer.len()]);
+            *length = buffer.len() as u64;
         }
         Ok(())
     }

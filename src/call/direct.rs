@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 
 use super::arg::{Arg, Source};
 use super::results::ResultReader;
-use super::{Export, Function};
+use super::{Callable, Function};
 use crate::abi::frame::FrameLayout;
 use crate::element::ElementType;
 use crate::error::Result;
@@ -146,7 +146,7 @@ impl Function {
         write: impl FnOnce(&Direct, &mut DirectFrame<'_>) -> bool,
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Option<Result<R>> {
-        let Export { signature, layout, direct, .. } = &*self.export;
+        let Callable { signature, layout, direct, .. } = &*self.callable;
         let direct = direct.as_ref().filter(|_| self.module.turn.is_none())?;
         let mut words = [MaybeUninit::uninit(); WORDS];
         let mut frame = DirectFrame { words: &mut words, sizes: &direct.sizes, length: 0 };

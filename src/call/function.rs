@@ -19,18 +19,18 @@ const STACK_WORDS: usize = 64;
 #[derive(Clone)]
 pub struct Function {
     pub(super) module: Arc<Loaded>,
-    pub(super) export: Arc<Export>,
+    pub(super) callable: Arc<Callable>,
 }
 
-pub(crate) struct Export {
+pub(crate) struct Callable {
     pub(super) name: String,
     pub(super) signature: Signature,
     pub(super) layout: FrameLayout,
-    target: Target,
+    callee: Callee,
     pub(super) direct: Option<Direct>,
 }
 
-pub(crate) enum Target {
+pub(crate) enum Callee {
     Entry(Entry),
     Foreign(Box<dyn Adapter>),
 }
@@ -45,27 +45,27 @@ pub(crate) trait Adapter: Send + Sync {
     unsafe fn call(&self, frame: &mut [u64], instance: &Instance) -> i32;
 }
 
-impl Export {
-    pub fn new(name: &str, signature: Signature, target: Target) -> Arc<Self> {
+impl Callable {
+    pub fn new(name: &str, signature: Signature, callee: Callee) -> Arc<Self> {
         let layout = FrameLayout::new(&signature);
-        let direct = if let Target::Entry(entry) = target {
+        let direct = if let Callee::Entry(entry) = callee {
             Direct::new(entry, &signature, &layout)
         } else {
             None
         };
-        Arc::new(Self { name: name.into(), signature, layout, target, direct })
+        Arc::new(Self { name: name.into(), signature, layout, callee, direct })
     }
 }
 
 impl Function {
     /// The function's name, without the `@`.
     pub fn name(&self) -> &str {
-        &self.export.name
+        &self.callable.name
     }
 
     /// The function's parameters and results.
     pub fn signature(&self) -> &Signature {
-        &self.export.signature
+        &self.callable.signature
     }
 
     /// Calls the function with any number and kind of arguments: see [`args!`](crate::args).
@@ -114,7 +114,7 @@ impl Function {
         arguments: &mut [Arg<'_>],
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Result<R> {
-        let Export { signature, layout, target, .. } = &*self.export;
+        let Callable { signature, layout, callee, .. } = &*self.callable;
         let (mut on_stack, mut on_heap) = ([0; STACK_WORDS], Vec::new());
         let frame = on_stack.get_mut(..layout.len()).unwrap_or_else(|| {
             on_heap.resize(layout.len(), 0);
@@ -134,9 +134,9 @@ impl Function {
         // SAFETY: the arguments match the signature and are borrowed until we return. Whoever
         // loaded the module vouched for what the kernel does with such arguments.
         let outcome = unsafe {
-            let kernel = || match target {
-                Target::Entry(entry) => entry(frame),
-                Target::Foreign(adapter) => {
+            let kernel = || match callee {
+                Callee::Entry(entry) => entry(frame),
+                Callee::Foreign(adapter) => {
                     adapter.call(std::slice::from_raw_parts_mut(frame, length), instance)
                 }
             };
@@ -156,7 +156,7 @@ impl Function {
         staging: &mut Staging,
         frame: &mut [u64],
     ) -> Result<()> {
-        let Export { signature, layout, .. } = &*self.export;
+        let Callable { signature, layout, .. } = &*self.callable;
         check_count(signature, arguments.len())?;
         for (index, (parameter, argument)) in
             signature.parameters().iter().zip(arguments).enumerate()

@@ -16,7 +16,7 @@ mod value;
 
 pub use arg::Arg;
 pub use function::Function;
-pub(crate) use function::{Adapter, Export, Target};
+pub(crate) use function::{Adapter, Callable, Callee};
 pub use host::{HostParam, HostParams, HostResults};
 pub use markers::{In, InOut, Output, Param, Params, Results, SparseIn};
 pub use module::Module;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Export, Function, Turn};
+use super::{Callable, Function, Turn};
 use crate::error::{Result, error, list};
 use crate::runtime::{Entry, Instance};
 
@@ -18,7 +18,7 @@ use crate::runtime::{Entry, Instance};
 pub struct Module(Arc<Loaded>);
 
 /// A public function, or the reason why its type cannot be called from Rust.
-pub(crate) type Declared = (String, Result<Arc<Export>, String>);
+pub(crate) type Declared = (String, Result<Arc<Callable>, String>);
 
 pub(crate) struct Loaded {
     pub functions: Vec<Declared>,
@@ -45,7 +45,7 @@ impl Module {
     pub fn function(&self, name: &str) -> Result<Function> {
         Ok(Function {
             module: self.0.clone(),
-            export: find_function(&self.0.functions, name)?.clone(),
+            callable: find_function(&self.0.functions, name)?.clone(),
         })
     }
 

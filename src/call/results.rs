@@ -9,7 +9,7 @@ use crate::element::{Element, ElementType, Scalar};
 use crate::error::{Result, bail, error};
 use crate::runtime::Heap;
 use crate::signature::{ArrayType, Part, SparseType, Type, TypeKind, shape_matches};
-use crate::sparse::{Indices, Slab, Storage};
+use crate::sparse::{FlatBuffer, Indices, Storage};
 
 /// Reads a call's results in order.
 ///
@@ -174,12 +174,12 @@ impl<'a> ResultReader<'a> {
         element: ElementType,
         descriptor: &[u64],
         length: usize,
-    ) -> Result<Slab<'static>> {
+    ) -> Result<FlatBuffer<'static>> {
         // The descriptor's size is the buffer's capacity.
         let mut array = Strided::from_descriptor(element, descriptor)?;
         array.shape[0] = array.shape[0].min(length);
         let is_usable = array.strides[0] == 1;
-        Slab::from_array(self.own(array, descriptor[0], is_usable)?)
+        FlatBuffer::from_array(self.own(array, descriptor[0], is_usable)?)
             .ok_or_else(|| error!(InvalidData, "a sparse buffer has gaps"))
     }
 }

@@ -9,7 +9,7 @@ use super::in_place;
 use super::private_copy::PrivateCopy;
 use super::shared_object::SharedObject;
 use super::unloading::only_computes;
-use crate::call::{Declared, Export, LoadOptions, Loaded, Module, Target, Turn, most_similar};
+use crate::call::{Callable, Callee, Declared, LoadOptions, Loaded, Module, Turn, most_similar};
 use crate::error::{Error, Result, bail, error, list};
 use crate::signature::Signature;
 
@@ -147,8 +147,8 @@ impl ForeignLibrary {
             let address = code.address(&symbol).ok_or_else(|| not_exported(&symbol, exported))?;
             let call = ForeignCall::new(address, signature, *convention)
                 .map_err(|error| error.context(format_args!("@{name}")))?;
-            let export = Export::new(name, signature.clone(), Target::Foreign(Box::new(call)));
-            Ok((name.clone(), Ok(export)))
+            let callable = Callable::new(name, signature.clone(), Callee::Foreign(Box::new(call)));
+            Ok((name.clone(), Ok(callable)))
         };
         self.functions.iter().map(declare).collect()
     }

@@ -6,7 +6,7 @@ use super::manifest::{Manifest, State};
 use super::shared_object::SharedObject;
 use super::unloading::ARITHMETIC;
 use super::{cpu, in_place};
-use crate::call::{Export, LoadOptions, Loaded, Module, Target};
+use crate::call::{Callable, Callee, LoadOptions, Loaded, Module};
 use crate::error::{Error, Result, bail, error, list};
 use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY};
 use crate::runtime::{Entry, Instance, helpers};
@@ -134,10 +134,10 @@ impl<'a> Linker<'a> {
             .map_err(|error| error.context("in a constructor"))?;
 
         let functions = manifest.functions.iter().enumerate().map(|(index, (name, signature))| {
-            let export = |signature| {
-                Export::new(name, signature, Target::Entry(entry(FIRST_FUNCTION_ENTRY + index)))
+            let callable = |signature| {
+                Callable::new(name, signature, Callee::Entry(entry(FIRST_FUNCTION_ENTRY + index)))
             };
-            (name.clone(), signature.clone().map(export))
+            (name.clone(), signature.clone().map(callable))
         });
         Ok(Module::new(Loaded {
             functions: functions.collect(),

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::Slab;
+use super::FlatBuffer;
 use crate::element::{Element, ElementType};
 use crate::error::{Result, bail};
 use crate::signature::IndexWidth;
@@ -23,7 +23,7 @@ index_elements!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 /// A buffer of positions or coordinates, of any width. It is made from a slice or a vector of
 /// integers with no copy.
 #[derive(Clone)]
-pub struct Indices<'a>(pub(crate) Slab<'a>);
+pub struct Indices<'a>(pub(crate) FlatBuffer<'a>);
 
 /// Evaluates `$body` with `$slice` bound to the indices, as unsigned integers of their width.
 macro_rules! with_slice {

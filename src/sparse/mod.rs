@@ -2,16 +2,16 @@
 
 mod build;
 mod entries;
+mod flat_buffer;
 mod formats;
 mod indices;
-mod slab;
 #[cfg(feature = "sprs")]
 mod sprs;
 mod storage;
 mod tensor;
 mod validate;
 
+pub(crate) use flat_buffer::FlatBuffer;
 pub use indices::{IndexElement, Indices};
-pub(crate) use slab::Slab;
 pub(crate) use storage::Storage;
 pub use tensor::Sparse;

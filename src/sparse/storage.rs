@@ -1,7 +1,7 @@
 //! A sparse tensor with its element type erased.
 #![forbid(unsafe_code)]
 
-use super::{Indices, Slab, validate};
+use super::{FlatBuffer, Indices, validate};
 use crate::error::{Result, bail};
 use crate::signature::{Encoding, LevelFormat, SparseType, StorageBuffer, Type};
 
@@ -13,7 +13,7 @@ pub(crate) struct Storage<'a> {
     pub(super) level_sizes: Vec<usize>,
     /// All of the encoding's buffers but the last, which is `values`.
     pub(super) indices: Vec<(StorageBuffer, Indices<'a>)>,
-    pub(super) values: Slab<'a>,
+    pub(super) values: FlatBuffer<'a>,
 }
 
 /// The coordinates of one level, which may be interleaved with those of others.
@@ -36,7 +36,7 @@ impl<'a> Storage<'a> {
         encoding: Encoding,
         shape: &[usize],
         indices: Vec<Indices<'a>>,
-        values: Slab<'a>,
+        values: FlatBuffer<'a>,
     ) -> Result<Self> {
         let storage = Self::unvalidated(encoding, shape, indices, values)?;
         validate::check(&storage)?;
@@ -48,7 +48,7 @@ impl<'a> Storage<'a> {
         encoding: Encoding,
         shape: &[usize],
         indices: Vec<Indices<'a>>,
-        values: Slab<'a>,
+        values: FlatBuffer<'a>,
     ) -> Result<Self> {
         let mut storage = Self::unvalidated(encoding, shape, indices, values)?;
         storage.trim();
@@ -60,7 +60,7 @@ impl<'a> Storage<'a> {
         encoding: Encoding,
         shape: &[usize],
         indices: Vec<Indices<'a>>,
-        values: Slab<'a>,
+        values: FlatBuffer<'a>,
     ) -> Result<Self> {
         let level_sizes = encoding.level_sizes(shape)?;
         let buffers = encoding.buffers();
@@ -115,7 +115,7 @@ impl<'a> Storage<'a> {
         &self.indices
     }
 
-    pub fn values(&self) -> &Slab<'a> {
+    pub fn values(&self) -> &FlatBuffer<'a> {
         &self.values
     }
 

@@ -10,7 +10,7 @@ use crate::element::{Element, ElementType};
 
 /// Its elements never change, so clones share them.
 #[derive(Clone, Debug)]
-pub(crate) struct Slab<'a> {
+pub(crate) struct FlatBuffer<'a> {
     element: ElementType,
     data: *const u8,
     len: usize,
@@ -20,11 +20,11 @@ pub(crate) struct Slab<'a> {
 }
 
 // SAFETY: this is a `&[T]` or an `Arc<[T]>` in another form, and elements are `Send + Sync`.
-unsafe impl Send for Slab<'_> {}
+unsafe impl Send for FlatBuffer<'_> {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Slab<'_> {}
+unsafe impl Sync for FlatBuffer<'_> {}
 
-impl<'a, T: Element> From<Cow<'a, [T]>> for Slab<'a> {
+impl<'a, T: Element> From<Cow<'a, [T]>> for FlatBuffer<'a> {
     fn from(elements: Cow<'a, [T]>) -> Self {
         let (data, len) = (elements.as_ptr().cast(), elements.len());
         let owner = match elements {
@@ -35,7 +35,7 @@ impl<'a, T: Element> From<Cow<'a, [T]>> for Slab<'a> {
     }
 }
 
-impl Slab<'_> {
+impl FlatBuffer<'_> {
     /// Takes over an array, if it has rank 1 and no gaps.
     pub fn from_array(array: OwnedArray) -> Option<Self> {
         let (array, memory) = array.into_parts();
@@ -83,12 +83,12 @@ impl Slab<'_> {
     }
 
     /// Copies the elements if they are borrowed. `T` is as for [`as_slice`](Self::as_slice).
-    pub fn into_owned<T: Element>(self) -> Slab<'static> {
+    pub fn into_owned<T: Element>(self) -> FlatBuffer<'static> {
         if self.owner.is_some() {
             let Self { element, data, len, owner, borrow: _ } = self;
-            return Slab { element, data, len, owner, borrow: PhantomData };
+            return FlatBuffer { element, data, len, owner, borrow: PhantomData };
         }
         let elements = self.as_slice::<T>().unwrap_or_default().to_vec();
-        Slab { element: self.element, ..Cow::<[T]>::Owned(elements).into() }
+        FlatBuffer { element: self.element, ..Cow::<[T]>::Owned(elements).into() }
     }
 }
