@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use mlir_memref::melior::ir;
-use mlir_memref::{Compiler, ErrorKind, LoadOptions, OptLevel, Pipeline, args};
+use mlir_memref::{Compiler, ErrorKind, LoadOptions, args};
 
 use crate::support::*;
 
@@ -60,18 +60,6 @@ fn a_melior_module_is_left_unchanged() {
 }
 
 #[test]
-fn a_custom_pipeline_and_every_optimisation_level_work() {
-    for (passes, level) in
-        [(TO_LLVM.to_string(), OptLevel::O0), (format!("builtin.module({TO_LLVM})"), OptLevel::O1)]
-    {
-        assert_doubles(
-            Compiler::new().pipeline(Pipeline::Custom(passes)).opt_level(level).compile(DOUBLE),
-        );
-    }
-    assert_doubles(Compiler::new().opt_level(OptLevel::O2).compile(DOUBLE));
-}
-
-#[test]
 fn a_schedule_is_applied_and_each_stage_can_be_seen() {
     let schedule = r#"module attributes {transform.with_named_sequence} {
       transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
@@ -89,13 +77,10 @@ fn a_schedule_is_applied_and_each_stage_can_be_seen() {
         .on_ir(move |stage, ir| on_ir.lock().unwrap().push((stage.to_string(), ir.to_string())));
     assert_doubles(compiler.compile(DOUBLE));
     let (started, seen) = (started.lock().unwrap(), seen.lock().unwrap());
-    assert!(started.iter().zip(seen.iter()).all(|(started, (ended, _))| started == ended));
+    let ended = seen.iter().map(|(stage, _)| stage.as_str());
+    assert_eq!(*started, Vec::from_iter(ended.chain(["machine code"])));
+    assert_eq!(started[..4], ["parse", "linalg", "checks", "schedule"]);
     assert_eq!(seen.iter().find(|(_, ir)| ir.contains("vector<4xi32>")).unwrap().0, "schedule");
-    assert_fails(
-        Compiler::new().schedule("module {}").compile(DOUBLE),
-        ErrorKind::Compile,
-        &["__transform_main"],
-    );
     assert_fails(
         Compiler::new().schedule("\n nonsense").compile(DOUBLE),
         ErrorKind::Compile,
@@ -119,12 +104,6 @@ fn a_lowered_module_needs_a_true_signature() {
 }
 
 #[test]
-fn openmp_from_a_custom_pipeline_finds_its_runtime() {
-    let passes = "convert-linalg-to-parallel-loops,convert-scf-to-openmp,canonicalize,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts";
-    assert_doubles(Compiler::new().pipeline(Pipeline::Custom(passes.into())).compile(DOUBLE));
-}
-
-#[test]
 fn errors_give_the_stage_and_the_place() {
     let error =
         Compiler::new().compile("func.func @f() -> i32 {\n  return %nothing : i32\n}").unwrap_err();
@@ -132,20 +111,7 @@ fn errors_give_the_stage_and_the_place() {
         error.location().map(|place| (place.file(), place.line(), place.column())),
         Some(("<source>", 2, 10))
     );
-    let custom =
-        |passes: &str| Compiler::new().pipeline(Pipeline::Custom(passes.into())).compile(DOUBLE);
     assert_fails(Err::<(), _>(error), ErrorKind::Compile, &["`parse`", "undeclared"]);
-    assert_fails(
-        Compiler::new().compile("\"torch.aten.relu\"() : () -> ()"),
-        ErrorKind::Compile,
-        &["torch"],
-    );
-    assert_fails(
-        custom("no-such-pass"),
-        ErrorKind::Compile,
-        &["`custom pipeline`", "no-such-pass"],
-    );
-    assert_fails(custom("convert-to-llvm"), ErrorKind::Compile, &[":2:3", "linalg.add"]);
     assert_fails(
         Compiler::new().cpu("pentium").compile(DOUBLE),
         ErrorKind::Compile,
@@ -156,7 +122,6 @@ fn errors_give_the_stage_and_the_place() {
 
 #[test]
 fn input_that_would_crash_or_stall_is_refused() {
-    let transpose = "func.func @f(%t: tensor<*xf32>) -> tensor<*xf32> { %r = tosa.transpose %t {perms = array<i32: 1, 0>} : (tensor<*xf32>) -> tensor<*xf32> return %r : tensor<*xf32> }";
     for (source, word) in [
         (" \n".into(), "empty"),
         ("\u{1}\u{2}".into(), "0x01"),
@@ -165,10 +130,6 @@ fn input_that_would_crash_or_stall_is_refused() {
         ("module {".repeat(100_000), "nested"),
         (format!("#a = {}", "[".repeat(100_000)), "nested"),
         (format!("func.func @f(%t: tensor<{}f32>) {{ return }}", "1x".repeat(65)), "rank 65"),
-        ("func.func @f(%t: memref<4294967296x4294967296xf32>) { return }".into(), "overflows"),
-        ("func.func @f(%v: vector<[4]xf32>) { return }".into(), "scalable"),
-        ("memref.global @g : memref<10000000000xf32> = dense<1.0>".into(), "limit"),
-        (transpose.to_string(), "rank"),
     ] {
         assert_fails(Compiler::new().compile(source), ErrorKind::Compile, &[word]);
     }

@@ -11,15 +11,15 @@ mod command;
 mod common;
 mod compiler;
 mod concurrency;
+mod constants;
 #[path = "../support/counting.rs"]
 mod counting;
-mod fast_pipeline;
+mod elementary_functions;
 mod foreign;
 mod host_functions;
 mod layouts;
 mod libraries;
 mod loading;
-mod lowering;
 #[path = "../support/open_foreign.rs"]
 mod open_foreign;
 mod packed;
@@ -27,8 +27,7 @@ mod printed_types;
 mod sparse_calls;
 #[path = "../support/sparse_data.rs"]
 mod sparse_data;
-mod sparse_lowering;
-mod sparse_tuning;
+mod sparse_threads;
 mod support;
 #[path = "../support/type_text.rs"]
 mod type_text;

@@ -5,6 +5,7 @@ mod calls;
 mod case;
 mod expand;
 mod literal;
+mod mistakes;
 mod passes;
 mod settings;
 mod values;
@@ -12,6 +13,7 @@ mod values;
 use std::fmt::Display;
 
 use case::Case;
+pub use mistakes::wrong_tests_fail;
 
 pub type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
@@ -20,6 +22,15 @@ pub fn test(file: &str) -> Result {
         Case::parse(&source).and_then(|case| test_case(&case)).at(label)?;
     }
     Ok(())
+}
+
+/// The passes that a file tests.
+pub fn passes_named(file: &str) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for (_, source) in expand::modules(file)? {
+        names.extend(Case::parse(&source)?.passes.into_iter().map(|pass| pass.name));
+    }
+    Ok(names)
 }
 
 fn test_case(case: &Case) -> Result {
@@ -59,7 +70,7 @@ macro_rules! ensure {
 use ensure;
 
 /// Splits at the commas that are outside all brackets.
-fn split_list(text: &str) -> Vec<&str> {
+pub fn split_list(text: &str) -> Vec<&str> {
     let mut depth = 0;
     let is_separator = |letter| {
         depth += i32::from("([{".contains(letter)) - i32::from(")]}".contains(letter));

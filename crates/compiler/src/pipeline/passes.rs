@@ -94,7 +94,7 @@ const TOSA_TO_LINALG: &str = "
     cse";
 
 const SHAPE_TO_ARITH: &str =
-    "shape-to-shape-lowering, convert-shape-to-std, convert-shape-constraints";
+    "func.func(shape-to-shape-lowering), convert-shape-to-std, convert-shape-constraints";
 
 const BUFFERIZE: &str = "
     empty-tensor-to-alloc-tensor,

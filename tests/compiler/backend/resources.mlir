@@ -1,0 +1,15 @@
+/// Upstream cannot translate a resource of booleans or of complex numbers.
+// PASS: flatten-weights
+// CHECK-DAG: llvm.mlir.global {{.*}}("\00\01") {{.*}}alignment = 64
+// CHECK-DAG: llvm.mlir.global {{.*}}("\00\00\00\00\00\00\00\00\00\00\80?\00\00\00@")
+// RUN: @f([5+6i, 5+6i]) -> [5+6i, 1+2i]
+!T = tensor<2xcomplex<f32>>
+func.func @f(%x: !T) -> !T {
+  %mask = arith.constant dense_resource<mask> : tensor<2xi1>
+  %other = arith.constant dense_resource<other> : !T
+  %r = arith.select %mask, %other, %x : tensor<2xi1>, !T
+  return %r : !T
+}
+{-# dialect_resources: { builtin: {
+  mask: "0x010000000001", other: "0x0400000000000000000000000000803F00000040"
+} } #-}

@@ -1,0 +1,10 @@
+// PASS: relax-arithmetic
+// CHECK-NOT: math.exp
+// CHECK: arith.mulf {{.*}} fastmath<contract>
+// CHECK-NOT: math.exp
+// RUN: @f([0, 1, -inf], 0) -> 3.7182818 within 1e-6
+func.func @f(%x: tensor<?xf32>, %start: tensor<f32>) -> tensor<f32> {
+  %powers = math.exp %x : tensor<?xf32>
+  %r = linalg.reduce { arith.addf } ins(%powers : tensor<?xf32>) outs(%start : tensor<f32>) dimensions = [0]
+  return %r : tensor<f32>
+}

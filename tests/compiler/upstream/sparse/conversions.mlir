@@ -1,0 +1,13 @@
+/// A conversion may change which sizes are static.
+// FOR: E = $csr | $csc
+// FOR: STATIC = tensor<3x4xf64> | tensor<3x4xf64, $csr>
+// RUN: @f([[1, 0, 2, 0], [0, 0, 0, 0], [0, 3, 4, 5]]) -> [[2, 0, 4, 0], [0, 0, 0, 0], [0, 6, 8, 10]]
+!T = tensor<?x?xf64, $E>
+func.func @f(%a: !T) -> !T {
+  %dense = sparse_tensor.convert %a : !T to tensor<?x?xf64>
+  %fixed = tensor.cast %dense : tensor<?x?xf64> to tensor<3x4xf64>
+  %s = sparse_tensor.convert %fixed : tensor<3x4xf64> to $STATIC
+  %twice = arith.addf %s, %s : $STATIC
+  %r = sparse_tensor.convert %twice : $STATIC to !T
+  return %r : !T
+}
