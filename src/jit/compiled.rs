@@ -32,6 +32,13 @@ impl Compiled {
         find_function(&self.0.manifest.functions, function)
     }
 
+    /// One line for each array operation that the fast pipeline did not fuse into another: its place,
+    /// its name, and its kernel or the reason why it stayed as loops. The lines are for people, and
+    /// may be reworded.
+    pub fn plans(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.plans.iter().map(String::as_str)
+    }
+
     /// Makes the code callable in this process, and runs its constructors.
     ///
     /// # Errors

@@ -2,14 +2,12 @@
 
 use std::sync::atomic::AtomicU32;
 
+use super::heap::GLOBAL;
 use crate::abi::strided::Strided;
-
-/// What MLIR gives as the allocation of a global.
-const GLOBAL: u64 = 0xdead_beef;
 
 /// Whether `array`, whose descriptor names this allocation, is part of a constant global.
 pub(crate) fn is_constant(array: &Strided, allocated: u64) -> bool {
-    allocated == GLOBAL && !array.is_empty() && is_read_only(array.data)
+    allocated == GLOBAL as u64 && !array.is_empty() && is_read_only(array.data)
 }
 
 /// Has the system do an atomic `|= 0` on the word round `address`. That changes nothing, and where

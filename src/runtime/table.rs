@@ -22,6 +22,8 @@ pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport a
     slots[TableSlot::HasFailed as usize] = has_failed as _;
     slots[TableSlot::CallHost as usize] = call_host as _;
     slots[TableSlot::Parallel as usize] = parallel as _;
+    slots[TableSlot::Mark as usize] = mark as _;
+    slots[TableSlot::Sweep as usize] = sweep as _;
     slots
 }
 
@@ -54,6 +56,16 @@ unsafe extern "C" fn reallocate(instance: &Instance, memory: *mut u8, size: usiz
         }
     }
     grown
+}
+
+extern "C" fn mark(instance: &Instance) -> u64 {
+    instance.with_state(|state| state.heap.mark())
+}
+
+unsafe extern "C" fn sweep(instance: &Instance, mark: u64, kept: *const usize, count: usize) {
+    // SAFETY: the kernel passes this many addresses.
+    let kept = if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(kept, count) } };
+    instance.with_state(|state| state.heap.sweep(mark, kept));
 }
 
 /// `text` holds the message and then the file's name, each ended by a NUL. Line 0 is unknown.

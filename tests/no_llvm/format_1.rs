@@ -40,9 +40,9 @@ fn a_bad_library_is_refused_before_any_of_its_code_runs() {
         open(&link(folder.path(), "bad.c", trapped.replace(from, to), &[]), &LoadOptions::new())
     };
     assert_fails(
-        edited("mlir-memref\\t1", "mlir-memref\\t2"),
+        edited("mlir-memref\\t1", "mlir-memref\\t3"),
         ErrorKind::Load,
-        &["format 2", "upgrade"],
+        &["format 3", "upgrade"],
     );
     assert_fails(edited("any\\t", "future\\tavx9000"), ErrorKind::Load, &["future", "avx9000"]);
     assert_fails(edited("-linux", "-plan9"), ErrorKind::Load, &["plan9"]);

@@ -14,15 +14,32 @@ pub const DEFERRED: &str = "mlir_memref.unchecked";
 
 /// On a `linalg.generic` that the module itself has. Set and read by `elementwise-to-linalg`.
 pub const WRITTEN_BY_HAND: &str = "mlir_memref.written_by_hand";
-/// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-indices`, read by
-/// `sparse-remove-lists`.
+/// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-operands`, read by
+/// `sparse-results`.
 pub const INDEX_LIST: &str = "mlir_memref.indices";
-pub const FENCE: &str = "mlir_memref.fence";
 /// On a loop of the sparsifier's, which sets it. Read by `prefetch`.
 pub const SPARSE_LOOP: &str = "Emitted from";
 
-/// On the location of an allocation that is written in full before it is read. Set by `zero` and by
-/// kernels; `entries` has every other one zeroed.
+/// On a `linalg.generic`: its [plan](crate::analysis::plan). Set by `select`; read by `fuse`,
+/// `bufferize`, `zero`, `emit-sparse` and `emit`.
+pub const PLAN: &str = "mlir_memref.plan";
+/// On a `linalg.generic` whose operands were all values, so that its outputs overlap nothing but an
+/// input that is the same memref under the same map. Set by `bufferize`, read by `emit`.
+pub const VALUES: &str = "mlir_memref.values";
+/// On the location of a view that stands for part of a tensor, and that has distinct elements if it
+/// is written. Set by `bufferize`, read by the analysis of aliases.
+pub const SLICE: &str = "mlir_memref.slice";
+/// On the location of an allocation that already has its deallocation. Set by `bufferize`, read by
+/// `release`.
+pub const OWNED: &str = "mlir_memref.owned";
+/// The function that asks the runtime for a mark, and the prefix of those that free what has been
+/// allocated since, except at the addresses that they are given. Called by `release`, defined by
+/// `entries`.
+pub const HEAP_MARK: &str = "mlir_memref.mark";
+pub const HEAP_SWEEP: &str = "mlir_memref.sweep";
+
+/// On the location of an allocation that is written in full before it is read. Set by `zero`,
+/// `constructors` and kernels; `entries` has every other one zeroed.
 pub const OVERWRITTEN: &str = "mlir_memref.overwritten";
 
 /// On a function none of whose memrefs overlap, where either is written. Set by outlining, read by
@@ -35,5 +52,5 @@ pub const OUT_OF_LINE: &str = "mlir_memref.out_of_line";
 /// which takes a range of them and an estimate of the work. Set by kernels and outlining, read by
 /// `entries`.
 pub const PARALLEL: &str = "mlir_memref.parallel";
-/// The function that packs constant operands. Made by `product`; `entries` runs it at load.
+/// The function that packs constant operands. Made by `emit`; `entries` runs it at load.
 pub const PREPARE: &str = "mlir_memref.prepare";

@@ -69,6 +69,8 @@ pub struct Artifact {
     pub manifest: Manifest,
     /// A relocatable object file.
     pub object: Vec<u8>,
+    /// For people: the kernel of each operation that the fast pipeline did not fuse away.
+    pub plans: Vec<String>,
 }
 
 /// Hears how a compile goes. It cannot change the outcome.

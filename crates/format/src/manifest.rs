@@ -8,7 +8,7 @@ pub const MANIFEST_SECTION: &str = ".mlir_memref";
 pub const MANIFEST_SYMBOL: &str = "mlir_memref_manifest";
 const MAGIC: &str = "mlir-memref";
 /// Covers the manifest, the runtime table and the frame. Every earlier version must still open.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Manifest {

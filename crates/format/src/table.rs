@@ -26,6 +26,8 @@ pub enum TableSlot {
     HasFailed,
     CallHost,
     Parallel,
+    Mark,
+    Sweep,
     /// Each import's address follows, or null where it is bound to a host function.
     FirstImport = 16,
 }

@@ -103,6 +103,10 @@ impl Block {
         block
     }
 
+    pub fn append_argument(self, ty: Ty) -> Value {
+        self.insert_argument(mlir!(mlirBlockGetNumArguments(self.raw())) as usize, ty)
+    }
+
     pub fn insert_argument(self, index: usize, ty: Ty) -> Value {
         assert!(index as isize <= mlir!(mlirBlockGetNumArguments(self.raw())));
         note_edit();

@@ -40,7 +40,7 @@ impl Builder {
 
     /// The zero of any number type, or of a vector of them.
     pub fn zero(self, ty: Ty) -> Option<Value> {
-        let element = ty.element();
+        let element = if ty.is_vector() { ty.element() } else { ty };
         Some(if element.is_signless() {
             self.integer(0, ty)
         } else if element.float_bits().is_some() {

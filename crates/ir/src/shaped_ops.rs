@@ -13,6 +13,36 @@ impl Builder {
         self.dim_at(shaped, self.index(axis as i64))
     }
 
+    pub fn dims(self, shaped: Value) -> Vec<Value> {
+        (0..shaped.ty().rank()).map(|axis| self.dim(shaped, axis)).collect()
+    }
+
+    /// The counter of one of the loops of the linalg operation whose body this is.
+    pub fn loop_index(self, number: usize) -> Value {
+        let number = self.context.integer(64).integer_attr(number as i64);
+        self.op("linalg.index", &[]).attr("dim", number).value(self.context.index())
+    }
+
+    /// A `tensor.empty`, given a size for every axis.
+    pub fn empty_tensor(self, ty: Ty, sizes: &[Value]) -> Value {
+        let open = sizes.iter().zip(ty.shape()).filter(|(_, known)| known.is_none());
+        self.op("tensor.empty", &open.map(|(&size, _)| size).collect::<Vec<_>>()).value(ty)
+    }
+
+    /// Puts `part` into a tensor of the same rank.
+    pub fn insert_slice(self, part: Value, whole: Value, offsets: &[Value]) -> Value {
+        let (context, rank) = (self.context, offsets.len());
+        let sizes: Vec<_> = part.ty().shape().iter().map(|size| size.unwrap_or(DYNAMIC)).collect();
+        self.grouped_op(
+            "tensor.insert_slice",
+            &[&[part], &[whole], offsets, &self.dynamic_dims(part), &[]],
+        )
+        .attr("static_offsets", context.i64s(&vec![DYNAMIC; rank]))
+        .attr("static_sizes", context.i64s(&sizes))
+        .attr("static_strides", context.i64s(&vec![1; rank]))
+        .value(whole.ty())
+    }
+
     pub fn dim_at(self, shaped: Value, axis: Value) -> Value {
         let name = if shaped.ty().is_tensor() { "tensor.dim" } else { "memref.dim" };
         self.op(name, &[shaped, axis]).value(self.context.index())
@@ -42,7 +72,7 @@ impl Builder {
     /// The base buffer, offset and strides of a strided memref.
     pub fn metadata(self, memref: Value) -> (Value, Value, Vec<Value>) {
         let (ty, rank) = (memref.ty(), memref.ty().rank());
-        let mut types = vec![self.context.ty(&format!("memref<{}>", ty.element()))];
+        let mut types = vec![ty.element().memref_of(&[])];
         types.resize(2 + 2 * rank, self.context.index());
         let parts =
             self.op("memref.extract_strided_metadata", &[memref]).results(&types).build().results();

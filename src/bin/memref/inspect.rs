@@ -58,6 +58,20 @@ pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{text}{LEGEND}")?)
 }
 
+pub fn plans(options: &ModuleOptions, progress: &Progress) -> Result<()> {
+    if !load::is_source(options) {
+        let path = options.path.display();
+        return Err(format!("{path} is already compiled: --plans needs the module's source").into());
+    }
+    let compiled = load::compile(options, "native", progress)?;
+    progress.hide();
+    let text = match compiled.plans().collect::<Vec<_>>().join("\n") {
+        text if text.is_empty() => "The module has no array operations to plan.".into(),
+        text => text,
+    };
+    Ok(writeln!(std::io::stdout(), "{text}")?)
+}
+
 fn describe(text: &mut String, name: &str, signature: &Signature) -> Result<()> {
     writeln!(text, "@{name}{signature}")?;
     let (mut parameters, mut returns) = (Vec::new(), "void".to_string());

@@ -39,7 +39,8 @@ fn execute(command: &Command, progress: &Progress) -> Result<()> {
     match command {
         Command::Run { call, output } => run::run(call, output.as_deref(), progress),
         Command::Bench { call, json } => bench::bench(call, *json, progress),
-        Command::Inspect { module } => inspect::inspect(module, progress),
+        Command::Inspect { module, plans: true } => inspect::plans(module, progress),
+        Command::Inspect { module, .. } => inspect::inspect(module, progress),
         Command::Build { module, output, cpu } => load::build(module, output, cpu, progress),
     }
 }

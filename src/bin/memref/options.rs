@@ -37,6 +37,9 @@ pub enum Command {
     Inspect {
         #[command(flatten)]
         module: ModuleOptions,
+        /// Show each operation's kernel, or why it stayed as loops, instead
+        #[arg(long, conflicts_with_all = ["function", "pipeline"])]
+        plans: bool,
     },
     /// Compiles a module into a shared library that needs no MLIR or LLVM
     Build {

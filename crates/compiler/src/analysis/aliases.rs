@@ -1,10 +1,29 @@
-//! Proves that buffers do not overlap.
+//! Follows memrefs: forwards to what becomes of their memory, and backwards to where it came from.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use mlir_memref_ir::{Op, Value};
+use mlir_memref_ir::{Block, Op, Value};
 
-use crate::analysis::effects::VIEWS;
+use crate::analysis::calls::{CallGraph, enclosing_function};
+use crate::analysis::effects::{Effect, Use, effect_of, use_of};
+use crate::marks::SLICE;
+
+pub(crate) struct Aliases {
+    pub calls: CallGraph,
+    /// What each function does with each memref parameter.
+    parameters: HashMap<(Op, usize), Fate>,
+    makes_tensors_of_memrefs: bool,
+}
+
+/// All that may happen to a memref, under any name, within its function and that one's callees.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Fate {
+    pub is_written: bool,
+    pub is_freed: bool,
+    pub is_returned: bool,
+    /// Then it may be written and freed as well.
+    pub escapes: bool,
+}
 
 /// The memory that a memref is a view of.
 #[derive(Clone, PartialEq)]
@@ -13,22 +32,92 @@ pub(crate) enum Root {
     Global(String),
     /// An argument that only Rust passes, so that nothing else overlaps it if either is written.
     Borrowed(Value),
-    /// Any other argument, which still cannot be one of its function's own allocations.
+    /// Any other argument, or a tensor's buffer. It is none of its function's own allocations.
     Argument,
-    Unknown,
-}
-
-pub(crate) struct Aliases {
-    called: HashSet<String>,
+    /// Whatever this value is.
+    Unknown(Value),
 }
 
 impl Aliases {
     pub fn of(module: Op) -> Self {
-        let names = module
-            .find(&["func.call", "func.constant", "llvm.call"])
-            .into_iter()
-            .flat_map(|op| [op.callee(), op.text("value")]);
-        Self { called: names.collect() }
+        let makes_tensors_of_memrefs = !module.find(&["bufferization.to_tensor"]).is_empty();
+        let mut aliases = Self {
+            calls: CallGraph::of(module),
+            parameters: HashMap::new(),
+            makes_tensors_of_memrefs,
+        };
+        // Fates only get worse, and a function is looked at again only if a callee's has.
+        let mut pending: BTreeSet<_> = (0..aliases.calls.functions.len()).collect();
+        while let Some(position) = pending.pop_first() {
+            let function = aliases.calls.functions[position];
+            if aliases.update_parameters(function) {
+                let callers = aliases
+                    .calls
+                    .calls_of(function)
+                    .iter()
+                    .filter_map(|&call| enclosing_function(call));
+                pending
+                    .extend(callers.filter_map(|caller| aliases.calls.position(&caller.symbol())));
+            }
+        }
+        aliases
+    }
+
+    fn update_parameters(&mut self, function: Op) -> bool {
+        let mut has_changed = false;
+        for (index, _) in
+            function.function_type().0.iter().enumerate().filter(|(_, ty)| ty.is_memref())
+        {
+            let fate = match function.is_declaration() {
+                true => declared_fate(function, index),
+                false => self.follow(function.body().argument(index)).0,
+            };
+            has_changed |=
+                self.parameters.insert((function, index), fate).unwrap_or_default() != fate;
+        }
+        has_changed
+    }
+
+    pub fn parameter(&self, function: Op, index: usize) -> Fate {
+        self.parameters.get(&(function, index)).copied().unwrap_or_default()
+    }
+
+    /// A memref's fate, and each operation that needs its memory.
+    pub fn follow(&self, memref: Value) -> (Fate, Vec<Op>) {
+        let (mut fate, mut users) = (Fate::default(), Vec::new());
+        let (mut pending, mut seen) = (vec![memref], HashSet::new());
+        while let Some(name) = pending.pop() {
+            if !name.ty().is_memref() || !seen.insert(name) {
+                continue;
+            }
+            for (user, position) in name.uses() {
+                match use_of(user, position) {
+                    Use::Measure => continue,
+                    Use::Read => {}
+                    Use::Write => fate.is_written = true,
+                    Use::Free => fate.is_freed = true,
+                    Use::Return => fate.is_returned = true,
+                    Use::Escape => fate.escapes = true,
+                    Use::Flow(names) => pending.extend(names),
+                    Use::Call => {
+                        match self.calls.callee(user).map(|callee| self.parameter(callee, position))
+                        {
+                            Some(inside) => {
+                                fate.is_written |= inside.is_written;
+                                fate.is_freed |= inside.is_freed;
+                                fate.escapes |= inside.escapes;
+                                pending.extend(
+                                    user.results().into_iter().filter(|_| inside.is_returned),
+                                );
+                            }
+                            None => fate.escapes = true,
+                        }
+                    }
+                }
+                users.push(user);
+            }
+        }
+        (fate, users)
     }
 
     pub fn root(&self, mut memref: Value) -> Root {
@@ -36,43 +125,88 @@ impl Aliases {
             match op.name() {
                 "memref.alloc" | "memref.alloca" => return Root::Allocation(op),
                 "memref.get_global" => return Root::Global(op.text("name")),
-                name if VIEWS.contains(&name) && keeps_elements_apart(op) => memref = op.operand(0),
-                _ => return Root::Unknown,
+                "bufferization.to_buffer" if !self.makes_tensors_of_memrefs => {
+                    return Root::Argument;
+                }
+                _ if effect_of(op) == Effect::View && keeps_elements_apart(op) => {
+                    memref = op.operand(0)
+                }
+                _ => return Root::Unknown(memref),
             }
         }
         match memref.block().parent() {
             function if !function.is("func.func") || function.body() != memref.block() => {
-                Root::Unknown
+                Root::Unknown(memref)
             }
-            function if function.is_public() && !self.called.contains(&function.symbol()) => {
-                Root::Borrowed(memref)
-            }
+            function if self.calls.is_root(function) => Root::Borrowed(memref),
             _ => Root::Argument,
+        }
+    }
+
+    /// Whether two memrefs are sure to share no memory, if one is written.
+    pub fn are_apart(&self, a: Value, b: Value) -> bool {
+        match (self.root(a), self.root(b)) {
+            (Root::Allocation(allocation), Root::Unknown(other))
+            | (Root::Unknown(other), Root::Allocation(allocation)) => is_older(other, allocation),
+            (Root::Unknown(_), _) | (_, Root::Unknown(_)) => false,
+            (Root::Argument, other) | (other, Root::Argument) => {
+                matches!(other, Root::Allocation(_))
+            }
+            (a, b) => a != b,
         }
     }
 
     /// Whether each of `written` has distinct elements, and overlaps no other memref in `all`.
     pub fn are_independent(&self, written: &[Value], all: &[Value]) -> bool {
         written.iter().all(|&target| {
-            let root = self.root(target);
-            let is_apart = |other: &Value| match (&root, self.root(*other)) {
-                (_, Root::Unknown) => false,
-                (root, Root::Argument) => matches!(root, Root::Allocation(_)),
-                (root, other) => *root != other,
-            };
-            !matches!(root, Root::Argument | Root::Unknown)
-                && all.iter().filter(|&&other| other != target).all(is_apart)
+            !matches!(self.root(target), Root::Argument | Root::Unknown(_))
+                && all.iter().all(|&other| other == target || self.are_apart(target, other))
         })
     }
+}
+
+impl Fate {
+    pub fn may_change(self) -> bool {
+        self.is_written || self.is_freed || self.escapes
+    }
+}
+
+/// The contract of loading says that outside code neither frees nor keeps its arguments.
+fn declared_fate(function: Op, index: usize) -> Fate {
+    let is_only_read =
+        function.symbol().trim_start_matches("_mlir_ciface_").starts_with("printMemref")
+            || function.argument_attr(index, "llvm.readonly").is_some()
+            || function
+                .argument_attr(index, "bufferization.access")
+                .is_some_and(|access| access.text() == "read");
+    Fate { is_written: !is_only_read, is_returned: true, ..Fate::default() }
 }
 
 /// Whether a view's indices all name different elements, if its source's do.
 fn keeps_elements_apart(view: Op) -> bool {
     match view.name() {
-        "memref.reinterpret_cast" => view.result().ty().has_identity_layout(),
+        "memref.reinterpret_cast" => {
+            view.result().ty().has_identity_layout() || view.location().has_mark(SLICE)
+        }
         "memref.subview" => view.integers("static_strides").iter().all(|&stride| stride > 0),
         _ => true,
     }
+}
+
+/// Whether a value already exists when an allocation is made, and so cannot point into it.
+fn is_older(value: Value, allocation: Op) -> bool {
+    allocation
+        .ancestor_in(value.block())
+        .is_some_and(|outer| value.definition().is_none_or(|op| op.is_before(outer)))
+}
+
+/// The last of `users` in `block`, counting an operation for those inside it, unless one of them
+/// lies outside the block or ends it.
+pub(crate) fn last_in_block(block: Block, first: Op, users: &[Op]) -> Option<Op> {
+    users.iter().try_fold(first, |last, user| {
+        let outer = user.ancestor_in(block).filter(|outer| outer.next().is_some())?;
+        Some(if last.is_before(outer) { outer } else { last })
+    })
 }
 
 /// The first operation in the buffer's block that uses more than its sizes, apart from `ignored`.

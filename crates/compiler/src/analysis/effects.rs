@@ -1,129 +1,200 @@
-//! Finds the memref arguments that a function may write. When unsure, it says that it does.
+//! The one table of what operations do. What it does not list may do anything.
 
-use std::collections::{HashMap, HashSet};
+use mlir_memref_ir::{Block, Op, Value};
 
-use mlir_memref_ir::{Op, Value};
+use crate::marks::CHECK;
 
-/// These give a view of their first operand.
-pub(crate) const VIEWS: [&str; 10] = [
-    "memref.assume_alignment",
-    "memref.cast",
-    "memref.collapse_shape",
-    "memref.expand_shape",
-    "memref.extract_strided_metadata",
-    "memref.reinterpret_cast",
-    "memref.reshape",
-    "memref.subview",
-    "memref.transpose",
-    "memref.view",
-];
-
-/// These only read their memref operands.
-const READS: [&str; 12] = [
-    "affine.load",
-    "affine.prefetch",
-    "affine.vector_load",
-    "memref.dim",
-    "memref.load",
-    "memref.prefetch",
-    "memref.rank",
-    "vector.expandload",
-    "vector.gather",
-    "vector.load",
-    "vector.maskedload",
-    "vector.transfer_read",
-];
-
-pub(crate) struct WrittenArguments {
-    functions: HashMap<String, Op>,
-    calls: HashMap<String, Vec<Op>>,
+/// What an operation does, apart from the operations inside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// It only computes its results.
+    None,
+    /// It may fail the call.
+    Check,
+    /// It writes to standard output.
+    Print,
+    /// It hands values to regions or blocks, or takes them back.
+    Control,
+    /// It gives a view of its first operand.
+    View,
+    /// It reads its memref operands.
+    Read,
+    /// It writes to the memref operands from this position on, and reads those before.
+    Write(usize),
+    Allocate,
+    Free,
+    /// It does what the callee does.
+    Call,
+    Unknown,
 }
 
-impl WrittenArguments {
-    pub fn of(module: Op) -> Self {
-        let mut calls = HashMap::<_, Vec<_>>::new();
-        module
-            .find(&["func.call"])
-            .into_iter()
-            .for_each(|call| calls.entry(call.callee()).or_default().push(call));
-        Self {
-            functions: module
-                .find(&["func.func"])
-                .into_iter()
-                .map(|function| (function.symbol(), function))
-                .collect(),
-            calls,
+/// What an operation does with one of its memref operands.
+pub(crate) enum Use {
+    /// It asks only for sizes.
+    Measure,
+    Read,
+    Write,
+    Free,
+    /// These values may be other names for the memory.
+    Flow(Vec<Value>),
+    Call,
+    Return,
+    /// The memory may be reached from then on in ways that cannot be followed.
+    Escape,
+}
+
+pub(crate) fn effect_of(op: Op) -> Effect {
+    match op.name() {
+        "cf.assert" => Effect::Check,
+        "func.call" if op.callee() == CHECK => Effect::Check,
+        "func.call" => Effect::Call,
+        "vector.print" | "sparse_tensor.print" => Effect::Print,
+        "memref.assume_alignment"
+        | "memref.cast"
+        | "memref.collapse_shape"
+        | "memref.expand_shape"
+        | "memref.extract_strided_metadata"
+        | "memref.memory_space_cast"
+        | "memref.reinterpret_cast"
+        | "memref.reshape"
+        | "memref.subview"
+        | "memref.transpose"
+        | "memref.view"
+        | "vector.type_cast" => Effect::View,
+        "affine.load"
+        | "affine.prefetch"
+        | "affine.vector_load"
+        | "memref.load"
+        | "memref.prefetch"
+        | "vector.expandload"
+        | "vector.gather"
+        | "vector.load"
+        | "vector.maskedload"
+        | "vector.transfer_read" => Effect::Read,
+        "bufferization.to_tensor" if op.has("writable") => Effect::Write(0),
+        "bufferization.to_tensor" => Effect::Read,
+        "memref.generic_atomic_rmw"
+        | "vector.compressstore"
+        | "vector.maskedstore"
+        | "vector.scatter" => Effect::Write(0),
+        "affine.store"
+        | "affine.vector_store"
+        | "bufferization.materialize_in_destination"
+        | "linalg.broadcast"
+        | "linalg.pack"
+        | "linalg.softmax"
+        | "linalg.transpose"
+        | "linalg.unpack"
+        | "memref.atomic_rmw"
+        | "memref.copy"
+        | "memref.store"
+        | "vector.store"
+        | "vector.transfer_write" => Effect::Write(1),
+        "linalg.map" => Effect::Write(op.operands().len() - 1),
+        "linalg.reduce" => Effect::Write(op.operands().len() / 2),
+        "bufferization.clone" | "memref.alloc" | "memref.alloca" => Effect::Allocate,
+        "bufferization.dealloc" | "memref.dealloc" | "memref.realloc" => Effect::Free,
+        "affine.for"
+        | "affine.if"
+        | "affine.parallel"
+        | "affine.yield"
+        | "func.return"
+        | "linalg.yield"
+        | "memref.alloca_scope"
+        | "memref.alloca_scope.return"
+        | "memref.atomic_yield" => Effect::Control,
+        "builtin.unrealized_conversion_cast"
+        | "bufferization.alloc_tensor"
+        | "bufferization.to_buffer"
+        | "func.constant"
+        | "linalg.index"
+        | "llvm.extractelement"
+        | "llvm.extractvalue"
+        | "llvm.insertvalue"
+        | "llvm.mlir.constant"
+        | "llvm.mlir.poison"
+        | "llvm.mlir.undef"
+        | "llvm.mlir.zero"
+        | "memref.dim"
+        | "memref.get_global"
+        | "memref.rank" => Effect::None,
+        _ => match op.dialect() {
+            "scf" | "cf" => Effect::Control,
+            "linalg" => Effect::Write(
+                op.integers("operandSegmentSizes").first().map_or(0, |&inputs| inputs as usize),
+            ),
+            "affine" | "arith" | "complex" | "index" | "math" | "tensor" | "ub" | "vector"
+                if op.is("arith.select")
+                    || !op.operands().iter().any(|operand| operand.ty().is_memref()) =>
+            {
+                Effect::None
+            }
+            _ => Effect::Unknown,
+        },
+    }
+}
+
+pub(crate) fn use_of(user: Op, position: usize) -> Use {
+    let is_stored_as_element = || match user.dialect() {
+        "linalg" => user.blocks().first().is_some_and(|body| {
+            body.arguments().get(position).is_some_and(|element| element.ty().is_memref())
+        }),
+        _ => position == 0 && matches!(user.name(), "memref.store" | "affine.store"),
+    };
+    let names_around = |op: Op| {
+        let blocks = op.blocks().into_iter().chain(op.successors());
+        Use::Flow(op.results().into_iter().chain(blocks.flat_map(Block::arguments)).collect())
+    };
+    match (user.name(), effect_of(user)) {
+        ("memref.dim" | "memref.rank", _) => Use::Measure,
+        ("arith.select", _) => Use::Flow(user.results()),
+        ("func.return", _) => Use::Return,
+        ("scf.yield" | "scf.condition" | "affine.yield" | "memref.alloca_scope.return", _) => {
+            user.parent().map_or(Use::Escape, names_around)
         }
+        ("linalg.yield" | "scf.reduce" | "scf.reduce.return", _) => Use::Escape,
+        (_, Effect::Control) => names_around(user),
+        (_, Effect::View) if position == 0 => Use::Flow(user.results()),
+        (_, Effect::Write(_)) if is_stored_as_element() => Use::Escape,
+        (_, Effect::Write(first)) if position >= first => Use::Write,
+        (_, Effect::View | Effect::Read | Effect::Write(_) | Effect::Allocate) => Use::Read,
+        (_, Effect::Free) => Use::Free,
+        (_, Effect::Call) => Use::Call,
+        _ => Use::Escape,
     }
+}
 
-    pub fn contains(&self, function: Op, argument: usize) -> bool {
-        let Some(mut pending) = self.entering(function, argument) else { return true };
-        let mut seen = HashSet::new();
-        while let Some(value) = pending.pop() {
-            if !value.ty().is_memref() || !seen.insert(value) {
-                continue;
-            }
-            for (user, position) in value.uses() {
-                match self.aliases_if_only_read(user, position) {
-                    Some(aliases) => pending.extend(aliases),
-                    None => return true,
-                }
+/// Whether it computes scalars or vectors from its operands alone.
+pub(crate) fn is_pure_step(op: Op) -> bool {
+    effect_of(op) == Effect::None
+        && op.regions().is_empty()
+        && op.results().iter().all(|result| !result.ty().is_tensor() && !result.ty().is_memref())
+}
+
+/// Whether all that `op` does to memory shows in its being a `memref.load` or a `memref.store`.
+pub(crate) fn is_transparent(op: Op) -> bool {
+    let is_memref = |value: &Value| value.ty().is_memref();
+    !op.results().iter().any(is_memref)
+        && match op.name() {
+            "memref.load" | "memref.prefetch" | "memref.dim" => true,
+            "memref.store" => !is_memref(&op.operand(0)),
+            _ => {
+                matches!(effect_of(op), Effect::None | Effect::Check | Effect::Control)
+                    && !op.operands().iter().any(is_memref)
             }
         }
-        false
-    }
+}
 
-    /// The values to follow for an argument, unless it goes to outside code that may write it.
-    fn entering(&self, function: Op, argument: usize) -> Option<Vec<Value>> {
-        if !function.is_declaration() {
-            return Some(vec![function.body().arguments()[argument]]);
-        }
-        let is_only_read =
-            function.symbol().trim_start_matches("_mlir_ciface_").starts_with("printMemref")
-                || function.argument_attr(argument, "llvm.readonly").is_some()
-                || function
-                    .argument_attr(argument, "bufferization.access")
-                    .is_some_and(|access| access.text() == "read");
-        is_only_read.then(|| self.results_of_calls(function).flatten().collect())
-    }
+/// Whether its regions may run more than once each time that it runs.
+pub(crate) fn repeats(op: Op) -> bool {
+    matches!(op.name(), "scf.for" | "scf.while" | "scf.parallel" | "linalg.generic")
+}
 
-    fn results_of_calls(&self, function: Op) -> impl Iterator<Item = Vec<Value>> {
-        self.calls.get(&function.symbol()).into_iter().flatten().map(|call| call.results())
-    }
-
-    /// The new names that `user` gives to its operand, if it does not write to it.
-    fn aliases_if_only_read(&self, user: Op, position: usize) -> Option<Vec<Value>> {
-        let is_read = match user.name() {
-            name if VIEWS.contains(&name) => return Some(user.results()),
-            "func.call" => return self.entering(*self.functions.get(&user.callee())?, position),
-            "func.return" => {
-                return Some(
-                    self.results_of_calls(user.parent()?)
-                        .map(|results| results[position])
-                        .collect(),
-                )
-                .filter(|_| !self.is_called_indirectly(user));
-            }
-            "memref.copy" | "linalg.transpose" | "linalg.broadcast" | "linalg.softmax" => {
-                position == 0
-            }
-            "bufferization.clone" => true,
-            "bufferization.to_tensor" => user.attr("writable").is_none(),
-            "linalg.map" => position + 1 < user.operands().len(),
-            "linalg.reduce" => position < user.operands().len() / 2,
-            _ if user.dialect() == "linalg" => {
-                user.operand_groups().first().is_some_and(|inputs| position < inputs.len())
-            }
-            name => READS.contains(&name),
-        };
-        is_read.then(Vec::new)
-    }
-
-    /// A `func.call_indirect` could receive what this returns, and we do not follow those.
-    fn is_called_indirectly(&self, returning: Op) -> bool {
-        returning
-            .ancestors()
-            .last()
-            .is_some_and(|module| !module.find(&["func.constant"]).is_empty())
-    }
+/// Whether an operation, or one inside it, may write to or free a memref.
+pub(crate) fn may_write_memory(op: Op) -> bool {
+    [op].into_iter().chain(op.descendants()).any(|op| match effect_of(op) {
+        Effect::Write(_) => op.operands().iter().any(|operand| operand.ty().is_memref()),
+        Effect::Free | Effect::Call | Effect::Unknown => true,
+        _ => false,
+    })
 }

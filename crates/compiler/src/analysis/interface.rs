@@ -7,7 +7,8 @@ use mlir_memref_format::manifest::State;
 use mlir_memref_format::signature::{Parameter, Signature, Type};
 use mlir_memref_ir::{Ir, Op};
 
-use crate::analysis::effects::WrittenArguments;
+use crate::analysis::aliases::Aliases;
+use crate::analysis::state::shared_state;
 use crate::analysis::types::read_type;
 
 #[derive(Default)]
@@ -36,14 +37,17 @@ impl Interface {
                 "a signature was given for @{name}, but the module has no `llvm.func` of that name"
             );
         }
-        let written = WrittenArguments::of(ir.module());
+        let aliases = Aliases::of(ir.module());
         let is_lowered = !ops.iter().any(|op| op.is("func.func") && !op.is_declaration());
-        let mut interface =
-            Self { exports: Vec::new(), declarations: HashMap::new(), state: state(ir.module()) };
+        let mut interface = Self {
+            exports: Vec::new(),
+            declarations: HashMap::new(),
+            state: shared_state(ir.module()),
+        };
         for function in ops.into_iter().filter(|op| op.is("func.func") || op.is("llvm.func")) {
             let name = function.symbol();
             let signature =
-                given.get(&name).cloned().map_or_else(|| signature(function, &written), Ok);
+                given.get(&name).cloned().map_or_else(|| signature(function, &aliases), Ok);
             let is_export = if function.is("func.func") {
                 function.is_public()
             } else {
@@ -80,11 +84,11 @@ fn suits_host_function(signature: &Signature) -> bool {
         && signature.results().iter().all(|result| matches!(result, Type::Scalar(_)))
 }
 
-fn signature(function: Op, written: &WrittenArguments) -> Result<Signature> {
+fn signature(function: Op, aliases: &Aliases) -> Result<Signature> {
     let (inputs, results) = function.function_type();
     let parameter = |(index, ty)| {
         let ty = read_type(ty).map_err(|error| error.context(format_args!("argument {index}")))?;
-        let may_write = ty.is_memref() && written.contains(function, index);
+        let may_write = aliases.parameter(function, index).may_change();
         Ok(Parameter::new(ty, may_write))
     };
     let result =
@@ -104,23 +108,4 @@ fn signature(function: Op, written: &WrittenArguments) -> Result<Signature> {
             "it is already lowered, so the compiler must be given its signature"
         )),
     }
-}
-
-fn state(module: Op) -> State {
-    let ops = module.descendants();
-    let takes_addresses = ops.iter().any(|op| op.is("memref.extract_aligned_pointer_as_index"));
-    let state_of = |op: &Op| match op.name() {
-        "llvm.mlir.global" if op.attr("constant").is_none() => State::Memory,
-        "memref.global" if op.attr("constant").is_none() => {
-            let holds_memrefs = op
-                .attr("type")
-                .and_then(|ty| ty.as_ty())
-                .is_some_and(|ty| ty.element().is_memref());
-            if holds_memrefs || takes_addresses { State::Memory } else { State::Globals }
-        }
-        "ml_program.global" if op.attr("is_mutable").is_some() => State::Globals,
-        "tosa.variable" => State::Globals,
-        _ => State::None,
-    };
-    ops.iter().map(state_of).max().unwrap_or_default()
 }

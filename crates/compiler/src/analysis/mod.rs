@@ -1,9 +1,13 @@
 //! What can be known about a module. Nothing here decides what is done with it.
 
 pub(crate) mod aliases;
+pub(crate) mod calls;
+pub(crate) mod contraction;
 pub(crate) mod csr;
 pub(crate) mod effects;
 pub(crate) mod interface;
+pub(crate) mod plan;
 pub(crate) mod sparse;
+pub(crate) mod state;
 pub(crate) mod structured;
 pub(crate) mod types;

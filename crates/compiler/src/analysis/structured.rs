@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use mlir_memref_ir::{Attr, Builder, Expr, Map, Op, Value};
 
+use crate::analysis::plan::Plan;
+
 #[derive(Clone)]
 pub(crate) struct Generic {
     pub op: Op,
@@ -33,9 +35,9 @@ pub(crate) fn shape_source(mut tensor: Value) -> Value {
     tensor
 }
 
-/// The dynamic size that a `tensor.empty` was given along an axis.
+/// The dynamic size that a fresh tensor was given along an axis.
 pub(crate) fn given_size(tensor: Value, axis: usize) -> Option<Value> {
-    let (empty, shape) = (tensor.defined_by("tensor.empty")?, tensor.ty().shape());
+    let (empty, shape) = (tensor.definition().filter(|_| is_fresh(tensor))?, tensor.ty().shape());
     let position = shape.iter().take(axis).filter(|size| size.is_none()).count();
     shape.get(axis)?.is_none().then(|| empty.operand(position))
 }
@@ -116,6 +118,12 @@ impl Generic {
     /// Whether it sets every element of `output` without reading any.
     pub fn overwrites(&self, output: &Operand) -> bool {
         output.map.is_permutation() && output.element.is_unused()
+    }
+
+    /// Whether the result is the same whatever `output` holds.
+    pub fn ignores_old_contents(&self, output: &Operand) -> bool {
+        self.overwrites(output)
+            || matches!(Plan::of(self.op), Some(Plan::Product(plan)) if plan.has_initial)
     }
 
     /// The value with which it fills its only output, if that is all that it does.
@@ -207,9 +215,14 @@ impl Operand {
         }
     }
 
-    /// How many elements apart two neighbours along a loop lie, if that is static.
+    /// How many elements apart two neighbours along a loop lie, if that is static. A tensor counts
+    /// as row-major.
     pub fn static_stride(&self, number: usize) -> Option<i64> {
-        let strides = self.value.ty().layout().map(|(strides, _)| strides).unwrap_or_default();
+        let ty = self.value.ty();
+        let strides = if ty.is_tensor() { ty.buffer() } else { ty }
+            .layout()
+            .map(|(strides, _)| strides)
+            .unwrap_or_default();
         let step = |(result, stride): (&Expr, Option<i64>)| {
             if result.uses(number) {
                 result.coefficient(Some(number))?.checked_mul(stride?)

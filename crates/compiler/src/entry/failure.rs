@@ -12,6 +12,7 @@ use mlir_memref_format::table::{TableSlot, is_helper};
 use mlir_memref_ir::{Block, Builder, Ir, Op};
 
 use super::{Functions, runtime};
+use crate::analysis::state::ALLOCATORS;
 use crate::marks::{CHECK, MESSAGE};
 
 const FAIL: &str = "mlir_memref.fail";
@@ -118,7 +119,7 @@ fn fallible_functions(module: Op, functions: &Functions, imports: &[Import]) -> 
             .or_default()
             .extend(call.ancestors().find(|outer| outer.is("llvm.func")).map(Op::symbol));
     }
-    let allocators = runtime::ALLOCATORS
+    let allocators = ALLOCATORS
         .into_iter()
         .filter(|&name| functions.get(name).is_some_and(|function| function.is_declaration()));
     let imports = imports

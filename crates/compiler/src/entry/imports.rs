@@ -10,6 +10,7 @@ use mlir_memref_ir::{Builder, Op};
 use super::frames::{self, Cursor};
 use super::{Functions, runtime};
 use crate::analysis::interface::Interface;
+use crate::analysis::state::ALLOCATORS;
 
 /// The functions in use that the module itself declared, and the helpers that lowering declared.
 /// The rest, such as libm and anything variadic, are left to the system's linker.
@@ -34,7 +35,7 @@ pub(super) fn find(
         let is_import = interface.declarations.contains_key(&name)
             || (function.is_declaration() && is_helper(&name));
         let is_special = name.starts_with("llvm.")
-            || runtime::ALLOCATORS.contains(&name.as_str())
+            || ALLOCATORS.contains(&name.as_str())
             || runtime::DEALLOCATORS.contains(&name.as_str());
         if is_import && !is_special && !function.is_variadic() {
             let signature = interface.declarations.get(&name).cloned().flatten();

@@ -4,16 +4,9 @@ use mlir_memref_format::table::{TABLE_SYMBOL, TableSlot};
 use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use super::Functions;
-use crate::marks::OVERWRITTEN;
+use crate::analysis::state::ALLOCATORS;
+use crate::marks::{HEAP_MARK, HEAP_SWEEP, OVERWRITTEN};
 
-/// Calls to these become calls to the runtime, so that it knows of all that a call allocates.
-pub(super) const ALLOCATORS: [&str; 5] = [
-    "malloc",
-    "aligned_alloc",
-    "realloc",
-    "_mlir_memref_to_llvm_alloc",
-    "_mlir_memref_to_llvm_aligned_alloc",
-];
 pub(super) const DEALLOCATORS: [&str; 2] = ["free", "_mlir_memref_to_llvm_free"];
 
 pub(super) fn read_slot(b: Builder, slot: usize) -> Value {
@@ -46,6 +39,21 @@ pub(super) fn define(module: Op, functions: &Functions, imports: usize) {
         .filter(|site| site.location().has_mark(OVERWRITTEN) && site.callee() == "malloc")
     {
         site.replace_with(&allocate(Builder::before(site), site.operand(0), None, false));
+    }
+    for name in functions.keys().filter(|name| *name == HEAP_MARK || name.starts_with(HEAP_SWEEP)) {
+        let (b, arguments) = functions[name].define();
+        let Some((&mark, kept)) = arguments.split_first() else {
+            b.llvm_return(&call(b, TableSlot::Mark, &[], &[b.context.integer(64)]));
+            continue;
+        };
+        let list = b.stack_words(kept.len());
+        kept.iter().enumerate().for_each(|(index, &address)| b.write(address, b.word(list, index)));
+        b.llvm_return(&call(
+            b,
+            TableSlot::Sweep,
+            &[mark, list, b.llvm_integer(kept.len() as i64, 64)],
+            &[],
+        ));
     }
     for function in ALLOCATORS.into_iter().chain(DEALLOCATORS).filter_map(declared) {
         let (b, arguments) = function.define();

@@ -7,15 +7,34 @@ use std::collections::{HashMap, HashSet};
 
 use mlir_memref_ir::{Builder, Expr, Map, Op, Value};
 
-use super::contraction::is_multiply_add;
+use crate::analysis::contraction::{is_multiplication, is_widening};
+use crate::analysis::effects::{Effect, effect_of, is_pure_step};
+use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, Operand, shape_source, touches_sparse};
-use crate::marks::CHECK;
 
 /// Larger bodies spill registers, and LLVM's time on them grows faster than their length.
 const MOST_BODY_OPS: usize = 96;
 const MOST_INPUTS: usize = 12;
 
+/// What a consumer takes in.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// What selection must see: transpositions and broadcasts as part of the maps, and a product
+    /// with the sum that reduces it.
+    Structure,
+    /// All that saves work, unless a kernel counts on the consumer as it is.
+    Everything,
+}
+
+pub(crate) fn fold_structure(module: Op) {
+    fuse_within(module, Scope::Structure);
+}
+
 pub(crate) fn fuse(module: Op) {
+    fuse_within(module, Scope::Everything);
+}
+
+fn fuse_within(module: Op, scope: Scope) {
     // A size is better asked of the tensor that an operation writes into, which is no use of it.
     for dim in module.find(&["tensor.dim"]) {
         dim.set_operand(0, shape_source(dim.operand(0)));
@@ -31,8 +50,11 @@ pub(crate) fn fuse(module: Op) {
             consumer.op.erase();
             continue;
         }
+        if Plan::fixes(consumer.op) {
+            continue;
+        }
         consumer = drop_dead_results(consumer);
-        while (0..consumer.inputs.len()).any(|input| absorb(&mut consumer, input)) {}
+        while (0..consumer.inputs.len()).any(|input| absorb(&mut consumer, input, scope)) {}
         let (body, elements) = (
             consumer.op.body(),
             consumer.operands().map(|operand| operand.element).collect::<Vec<_>>(),
@@ -51,27 +73,13 @@ fn dense_generic(op: Op) -> Option<Generic> {
     })
 }
 
-fn is_pure_op(op: Op) -> bool {
-    matches!(op.dialect(), "arith" | "math" | "complex" | "index")
-        || matches!(
-            op.name(),
-            "linalg.index"
-                | "tensor.extract"
-                | "affine.apply"
-                | "builtin.unrealized_conversion_cast"
-        )
-}
-
 fn is_pure(generic: &Generic) -> bool {
-    generic.body().into_iter().all(is_pure_op)
+    generic.body().into_iter().all(is_pure_step)
 }
 
 /// Whether the body may run at another time: it is pure, apart from checks.
 fn is_movable(generic: &Generic) -> bool {
-    generic
-        .body()
-        .into_iter()
-        .all(|op| is_pure_op(op) || op.is("cf.assert") || op.callee() == CHECK)
+    generic.body().into_iter().all(|op| is_pure_step(op) || effect_of(op) == Effect::Check)
 }
 
 /// Rebuilds an operation without the results that nothing needs, such as the index that front
@@ -153,7 +161,7 @@ fn covers_loops<'a>(generic: &Generic, maps: impl Iterator<Item = &'a Map> + Clo
 }
 
 /// Computes one of the consumer's inputs in its body, if that is possible and saves work.
-fn absorb(consumer: &mut Generic, input: usize) -> bool {
+fn absorb(consumer: &mut Generic, input: usize, scope: Scope) -> bool {
     let Operand { value, map, element } = consumer.inputs[input].clone();
     let others = || {
         consumer.operands().filter(|operand| operand.element != element).map(|operand| &operand.map)
@@ -171,7 +179,7 @@ fn absorb(consumer: &mut Generic, input: usize) -> bool {
             )
         };
         if let Some(replacement) =
-            twin.or_else(|| (value.ty().is_tensor() && !is_multiply_add(consumer)).then(splat)?)
+            twin.or_else(|| (value.ty().is_tensor() && scope == Scope::Everything).then(splat)?)
         {
             return remove_input(consumer, input, replacement);
         }
@@ -180,7 +188,7 @@ fn absorb(consumer: &mut Generic, input: usize) -> bool {
     let Some(producer) = value
         .definition()
         .and_then(dense_generic)
-        .filter(|producer| is_worth_fusing(consumer, producer, &map))
+        .filter(|producer| is_worth_fusing(consumer, producer, &map, scope))
     else {
         return false;
     };
@@ -208,17 +216,13 @@ fn absorb(consumer: &mut Generic, input: usize) -> bool {
         mapping.insert(source.element, element);
     }
     let index = |b: Builder, number: usize| {
-        let own = |number: usize| {
-            b.op("linalg.index", &[])
-                .attr("dim", b.context.integer(64).integer_attr(number as i64))
-                .value(b.context.index())
-        };
-        let indices: Vec<_> = consumer
-            .loops()
-            .map(
-                |own_number| if loops[number].uses(own_number) { own(own_number) } else { element },
-            )
-            .collect();
+        let indices: Vec<_> =
+            consumer
+                .loops()
+                .map(|own_number| {
+                    if loops[number].uses(own_number) { b.loop_index(own_number) } else { element }
+                })
+                .collect();
         b.evaluate(&loops[number], &indices)
     };
     let computed = producer.inline_body(b, mapping, index)[0];
@@ -229,7 +233,7 @@ fn absorb(consumer: &mut Generic, input: usize) -> bool {
     true
 }
 
-fn is_worth_fusing(consumer: &Generic, producer: &Generic, map: &Map) -> bool {
+fn is_worth_fusing(consumer: &Generic, producer: &Generic, map: &Map, scope: Scope) -> bool {
     let [output] = &producer.outputs[..] else { return false };
     if !producer.overwrites(output)
         || !is_movable(producer)
@@ -239,7 +243,7 @@ fn is_worth_fusing(consumer: &Generic, producer: &Generic, map: &Map) -> bool {
     }
     if producer.body().is_empty() {
         // A transposition or a broadcast costs nothing once it is part of a map.
-        return !is_multiply_add(consumer) || producer.fill_value().is_none();
+        return scope == Scope::Everything || producer.fill_value().is_none();
     }
     let result: Value = producer.op.result();
     let own_uses =
@@ -250,9 +254,22 @@ fn is_worth_fusing(consumer: &Generic, producer: &Generic, map: &Map) -> bool {
         });
     is_visited_once
         && (result.uses().len() == own_uses || is_cheaper_to_repeat(producer))
-        && !(is_multiply_add(consumer) && consumer.loops().len() > 2)
+        && (scope == Scope::Everything || completes_product(consumer, producer))
         && consumer.inputs.len() + producer.inputs.len() <= MOST_INPUTS
         && consumer.body().len() + producer.body().len() <= MOST_BODY_OPS
+}
+
+/// Whether the consumer only sums, and the producer only multiplies, or widens what is multiplied.
+fn completes_product(consumer: &Generic, producer: &Generic) -> bool {
+    let (own, steps) = (consumer.body(), producer.body());
+    let multiplications = own.iter().chain(&steps).filter(|&&op| is_multiplication(op)).count();
+    let is_factor = |&op: &Op| is_multiplication(op) || is_widening(op);
+    consumer.reductions.contains(&true)
+        && consumer
+            .summand()
+            .is_some_and(|(add, _)| own.iter().all(|op| *op == add || is_factor(op)))
+        && steps.iter().all(is_factor)
+        && multiplications == 1
 }
 
 /// Whether each consumer had better redo the producer's one quick step than wait for memory.

@@ -6,35 +6,36 @@ use std::collections::HashMap;
 use mlir_memref_ir::{Builder, LONGEST_UNROLLED, Op, Value};
 
 use super::math;
-use super::nests::is_transparent;
-use super::outline::{Freedom, Kernels};
+use super::outliner::{Freedom, Outliner};
 use crate::analysis::aliases::Aliases;
+use crate::analysis::effects::is_transparent;
 use crate::analysis::structured::{Generic, Operand};
+use crate::marks::VALUES;
 
 /// The side of a transposition's tiles, in elements.
 const TILE: i64 = 32;
-/// Outer loops are merged for threads until they have this many passes.
-const ENOUGH_PASSES: i64 = 32;
+/// Outer loops are merged for threads until they have this many iterations.
+const ENOUGH_ITERATIONS: i64 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum Loop {
     Whole(usize),
     Tiles(usize),
     WithinTile(usize),
 }
 
-impl Level {
+impl Loop {
     fn number(self) -> usize {
         let (Self::Whole(number) | Self::Tiles(number) | Self::WithinTile(number)) = self;
         number
     }
 }
 
-pub(crate) fn lower(generic: &Generic, aliases: &Aliases, kernels: &mut Kernels, is_exact: bool) {
+pub(crate) fn emit(generic: &Generic, aliases: &Aliases, outliner: &mut Outliner, is_exact: bool) {
     let b = Builder::before(generic.op);
     let is_free = is_reorderable(generic, aliases);
-    let levels =
-        if is_free { levels(generic) } else { generic.loops().map(Level::Whole).collect() };
+    let order =
+        if is_free { loop_order(generic) } else { generic.loops().map(Loop::Whole).collect() };
     if !is_exact {
         generic
             .outputs
@@ -44,27 +45,27 @@ pub(crate) fn lower(generic: &Generic, aliases: &Aliases, kernels: &mut Kernels,
     }
     let nest = Nest { generic, sizes: generic.sizes(b), holds_outputs: is_free };
     let mut indices = vec![b.index(0); nest.sizes.len()];
-    if levels.is_empty() {
-        nest.emit(b, &levels, &mut indices);
+    if order.is_empty() {
+        nest.emit(b, &order, &mut indices);
         return generic.op.erase();
     }
 
-    let shared = if is_free && kernels.threads > 1 { shared_levels(generic, &levels) } else { 0 };
+    let shared = if is_free && outliner.threads > 1 { shared_loops(generic, &order) } else { 0 };
     let outermost = if shared == 0 {
-        b.count_loop(b.index(1), |b, _| nest.emit(b, &levels, &mut indices))
+        b.count_loop(b.index(1), |b, _| nest.emit(b, &order, &mut indices))
     } else {
         let counts: Vec<_> =
-            levels[..shared].iter().map(|&level| nest.range(b, level, &indices).1).collect();
+            order[..shared].iter().map(|&step| nest.range(b, step, &indices).1).collect();
         b.count_loop(b.product(counts.iter().copied()), |b, mut rest| {
-            for (position, (level, &count)) in levels.iter().zip(&counts).enumerate().rev() {
-                indices[level.number()] = if position == 0 { rest } else { b.rem(rest, count) };
+            for (position, (step, &count)) in order.iter().zip(&counts).enumerate().rev() {
+                indices[step.number()] = if position == 0 { rest } else { b.rem(rest, count) };
                 rest = b.div(rest, count);
             }
-            nest.emit(b, &levels[shared..], &mut indices);
+            nest.emit(b, &order[shared..], &mut indices);
         })
     };
     generic.op.erase();
-    kernels.outline(
+    outliner.outline(
         outermost,
         if shared > 0 {
             Freedom::Parallel
@@ -88,6 +89,7 @@ pub(crate) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
                 .all(|number| output.map.uses(number) == generic.outputs[0].map.uses(number))
             && generic.operands().all(|other| {
                 other.value != output.value
+                    || output.value.ty().is_tensor()
                     || (other.map == output.map
                         && (other.element == output.element || output.map.is_permutation()))
             })
@@ -99,13 +101,15 @@ pub(crate) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
     };
     generic.outputs.iter().all(is_self_contained)
         && generic.op.descendants().into_iter().all(keeps_to_operands)
-        && aliases.are_independent(&written, &memrefs)
+        && (memrefs.is_empty()
+            || generic.op.has(VALUES)
+            || aliases.are_independent(&written, &memrefs))
 }
 
 /// The loops from the outside in. Those of size 1 are left out, and reductions keep their order.
-fn levels(generic: &Generic) -> Vec<Level> {
+fn loop_order(generic: &Generic) -> Vec<Loop> {
     let Some(output) = generic.outputs.first() else {
-        return generic.loops().map(Level::Whole).collect();
+        return generic.loops().map(Loop::Whole).collect();
     };
     let matters = |number: &usize| generic.static_size(*number) != Some(1);
     let mut parallel: Vec<_> =
@@ -116,7 +120,7 @@ fn levels(generic: &Generic) -> Vec<Level> {
     let jumps = |number: usize| {
         inputs().filter(|input| !matches!(input.static_stride(number), Some(0 | 1))).count()
     };
-    let whole = |numbers: &[usize]| numbers.iter().copied().map(Level::Whole).collect::<Vec<_>>();
+    let whole = |numbers: &[usize]| numbers.iter().copied().map(Loop::Whole).collect::<Vec<_>>();
 
     let Some(innermost) = parallel.pop() else { return whole(&reductions) };
     if let Some(&last) = reductions.last() {
@@ -141,10 +145,10 @@ fn levels(generic: &Generic) -> Vec<Level> {
         return [
             whole(&parallel),
             vec![
-                Level::Tiles(across),
-                Level::Tiles(innermost),
-                Level::WithinTile(across),
-                Level::WithinTile(innermost),
+                Loop::Tiles(across),
+                Loop::Tiles(innermost),
+                Loop::WithinTile(across),
+                Loop::WithinTile(innermost),
             ],
         ]
         .concat();
@@ -152,22 +156,22 @@ fn levels(generic: &Generic) -> Vec<Level> {
     whole(&[&parallel[..], &[innermost]].concat())
 }
 
-/// How many of the outer levels to merge into the one loop that threads share.
-fn shared_levels(generic: &Generic, levels: &[Level]) -> usize {
-    let is_parallel = |level: &&Level| {
-        generic.outputs.iter().all(|output| output.map.uses(level.number()))
-            && !matches!(level, Level::WithinTile(_))
+/// How many of the outer loops to merge into the one loop that threads share.
+fn shared_loops(generic: &Generic, order: &[Loop]) -> usize {
+    let is_parallel = |step: &&Loop| {
+        generic.outputs.iter().all(|output| output.map.uses(step.number()))
+            && !matches!(step, Loop::WithinTile(_))
     };
-    let candidates = levels[..levels.len().saturating_sub(1).max(1)].iter().take_while(is_parallel);
-    let mut passes = 1i64;
-    let is_needed = |level: &&Level| {
+    let candidates = order[..order.len().saturating_sub(1).max(1)].iter().take_while(is_parallel);
+    let mut iterations = 1i64;
+    let is_needed = |step: &&Loop| {
         let known = generic
-            .static_size(level.number())
-            .filter(|_| matches!(level, Level::Whole(_)))
+            .static_size(step.number())
+            .filter(|_| matches!(step, Loop::Whole(_)))
             .unwrap_or(1);
-        let before = passes;
-        passes = passes.saturating_mul(known);
-        before < ENOUGH_PASSES
+        let before = iterations;
+        iterations = iterations.saturating_mul(known);
+        before < ENOUGH_ITERATIONS
     };
     candidates.take_while(is_needed).count()
 }
@@ -180,28 +184,28 @@ struct Nest<'a> {
 }
 
 impl Nest<'_> {
-    fn range(&self, b: Builder, level: Level, indices: &[Value]) -> (Value, Value) {
-        let (size, tile) = (self.sizes[level.number()], b.index(TILE));
-        match level {
-            Level::Whole(_) => (b.index(0), size),
-            Level::Tiles(_) => (b.index(0), b.div_ceil(size, tile)),
-            Level::WithinTile(number) => {
+    fn range(&self, b: Builder, step: Loop, indices: &[Value]) -> (Value, Value) {
+        let (size, tile) = (self.sizes[step.number()], b.index(TILE));
+        match step {
+            Loop::Whole(_) => (b.index(0), size),
+            Loop::Tiles(_) => (b.index(0), b.div_ceil(size, tile)),
+            Loop::WithinTile(number) => {
                 let start = b.mul(indices[number], tile);
                 (start, b.min(size, b.add(start, tile)))
             }
         }
     }
 
-    fn emit(&self, b: Builder, levels: &[Level], indices: &mut [Value]) {
+    fn emit(&self, b: Builder, order: &[Loop], indices: &mut [Value]) {
         let outputs = &self.generic.outputs;
-        let is_reduction = |level: &Level| {
-            self.holds_outputs && !outputs.iter().any(|output| output.map.uses(level.number()))
+        let is_reduction = |step: &Loop| {
+            self.holds_outputs && !outputs.iter().any(|output| output.map.uses(step.number()))
         };
-        if !levels.iter().all(is_reduction) {
-            let (start, end) = self.range(b, levels[0], indices);
+        if !order.iter().all(is_reduction) {
+            let (start, end) = self.range(b, order[0], indices);
             b.range_loop(start, end, |b, index| {
-                indices[levels[0].number()] = index;
-                self.emit(b, &levels[1..], indices);
+                indices[order[0].number()] = index;
+                self.emit(b, &order[1..], indices);
             });
             return;
         }
@@ -213,7 +217,7 @@ impl Nest<'_> {
             .map(|(output, place)| b.load(output.value, place))
             .collect();
         for ((value, output), place) in
-            self.reduce(b, levels, indices, &initial).into_iter().zip(outputs).zip(&places)
+            self.reduce(b, order, indices, &initial).into_iter().zip(outputs).zip(&places)
         {
             b.store(value, output.value, place);
         }
@@ -222,17 +226,17 @@ impl Nest<'_> {
     fn reduce(
         &self,
         b: Builder,
-        levels: &[Level],
+        order: &[Loop],
         indices: &mut [Value],
         held: &[Value],
     ) -> Vec<Value> {
-        if let Some((&level, inner)) = levels.split_first() {
-            let (start, end) = self.range(b, level, indices);
-            let step = |b, index, held: &[Value]| {
-                indices[level.number()] = index;
+        if let Some((&step, inner)) = order.split_first() {
+            let (start, end) = self.range(b, step, indices);
+            let iteration = |b, index, held: &[Value]| {
+                indices[step.number()] = index;
                 self.reduce(b, inner, indices, held)
             };
-            return b.fold_loop([start, end, b.index(1)], held, step).results();
+            return b.fold_loop([start, end, b.index(1)], held, iteration).results();
         }
         let inputs = self
             .generic

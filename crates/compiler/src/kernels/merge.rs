@@ -1,17 +1,25 @@
 //! Adds or subtracts two CSR or CSC matrices by merging their rows into buffers of the greatest
 //! size needed. The sparsifier would grow the result entry by entry.
 
+use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
+use super::select::{Declined, Offer, Selection, require};
 use crate::analysis::csr::{Csr, level_loops};
+use crate::analysis::plan::Plan;
 use crate::analysis::sparse::{assemble, buffer_types};
-use crate::analysis::structured::{Generic, is_fresh};
+use crate::analysis::structured::{Generic, Operand, is_fresh};
 use crate::marks::OVERWRITTEN;
 use crate::upstream::sparse::require_fit;
 
-/// Replaces the operation if it is such a sum.
-pub(crate) fn rewrite(generic: &Generic) {
-    let Some((operation, tensors)) = recognise(generic) else { return };
+pub(super) fn plan(generic: &Generic, _: &Selection) -> Offer {
+    terms(generic).map(|_| Plan::Merge)
+}
+
+pub(super) fn emit(generic: &Generic) {
+    let Ok((operation, tensors)) = terms(generic) else {
+        panic!("a planned operation stays as it is")
+    };
     let (b, ty) = (Builder::before(generic.op), generic.op.result().ty());
     let [left, right] = tensors.map(|tensor| Csr::read(b, tensor));
     let (rows, zero) = (left.sizes[0], b.index(0));
@@ -50,24 +58,38 @@ pub(crate) fn rewrite(generic: &Generic) {
     )]);
 }
 
-fn recognise(generic: &Generic) -> Option<(Op, [Value; 2])> {
+/// The addition or subtraction, and its two matrices.
+fn terms(generic: &Generic) -> Result<(Op, [Value; 2]), Declined> {
     let ([output], [_, _], &[operation]) =
         (&generic.outputs[..], &generic.inputs[..], &generic.body()[..])
     else {
-        return None;
+        return Err(Declined::OtherKind);
     };
-    let loops =
-        level_loops(output).filter(|_| generic.loops().len() == 2 && is_fresh(output.value))?;
+    let input = |side: usize| {
+        generic
+            .inputs
+            .iter()
+            .find(|input| input.element == operation.operand(side) && input.value.ty().is_sparse())
+    };
     let is_sum =
         matches!(operation.name(), "arith.addf" | "arith.subf" | "arith.addi" | "arith.subi")
-            && generic.yielded() == operation.results();
-    let term = |position: usize| {
-        let input =
-            generic.inputs.iter().find(|input| input.element == operation.operand(position))?;
-        let fits = || buffer_types(input.value.ty())[1] == buffer_types(output.value.ty())[1];
-        (level_loops(input)? == loops && fits()).then_some(input.value)
-    };
-    is_sum.then(|| Some((operation, [term(0)?, term(1)?])))?
+            && generic.yielded() == operation.results()
+            && generic.loops().len() == 2
+            && output.value.ty().is_sparse()
+            && is_fresh(output.value);
+    let (left, right) =
+        is_sum.then(|| input(0).zip(input(1))).flatten().ok_or(Declined::OtherKind)?;
+    let loops = level_loops(output);
+    require(
+        loops.is_some() && [left, right].iter().all(|term| level_loops(term) == loops),
+        "the matrices are not all CSR or all CSC",
+    )?;
+    let coordinates = |operand: &Operand| buffer_types(operand.value.ty())[1];
+    require(
+        [left, right].iter().all(|term| coordinates(term) == coordinates(output)),
+        "the matrices' coordinates differ in width",
+    )?;
+    Ok((operation, [left.value, right.value]))
 }
 
 struct Merge<'a> {

@@ -1,69 +1,60 @@
 //! The code that the fast pipeline generates for operations. docs/pipelines.md describes each kernel.
+//!
+//! [`select`] leaves a [`Plan`] on each operation, and emitting only follows it.
 
-mod contraction;
 pub(crate) mod fusion;
 mod loops;
 pub(crate) mod math;
 mod merge;
 mod nests;
-mod outline;
+mod outliner;
 mod product;
 mod sampled;
+pub(crate) mod select;
 pub(crate) mod streams;
 
-use mlir_memref_format::error::Result;
 use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Ir, Op};
+use mlir_memref_ir::Op;
 
 use crate::analysis::aliases::Aliases;
+use crate::analysis::plan::Plan;
 use crate::analysis::structured::Generic;
 use crate::checks;
 use crate::request::Options;
+use outliner::{Freedom, Outliner};
 
-pub(crate) fn inline_tensor_calls(ir: &mut Ir) -> Result<()> {
-    let calls = ir.module().find(&["func.call"]);
-    if calls.iter().flat_map(|call| call.results()).any(|result| result.ty().is_tensor()) {
-        ir.run("inline{default-pipeline=cse}")?;
-    }
-    Ok(())
-}
-
-pub(crate) fn sparse_forms(module: Op, is_exact: bool) {
+/// These kernels take the place of the sparsifier, so they are emitted before it, on tensors.
+pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
     for generic in module.walk().filter_map(Generic::of) {
-        if !sampled::rewrite(&generic, is_exact) {
-            merge::rewrite(&generic);
+        match Plan::of(generic.op) {
+            Some(Plan::Sampled) => sampled::emit(&generic, options.exact_arithmetic, target.caches),
+            Some(Plan::Merge) => merge::emit(&generic),
+            _ => {}
         }
     }
     checks::declare(module);
 }
 
-/// All that the plain pipeline takes from here. LLVM needs quadratic time for one long function.
-pub(crate) fn outline_operations(module: Op) {
-    let mut kernels = outline::Kernels::new(module, 1);
-    for op in
-        module.find(&["linalg.generic"]).into_iter().rev().filter(|op| op.results().is_empty())
-    {
-        kernels.outline(op, outline::Freedom::None);
+/// Emits every other operation, on buffers, after which no linalg is left.
+pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
+    let (aliases, mut outliner) = (Aliases::of(module), Outliner::new(module, options.threads));
+    nests::outline_loops(module, &aliases, &mut outliner);
+    let mut products = product::Products::new(module, target.caches, options);
+    for generic in module.walk().filter_map(Generic::of) {
+        if let Some(Plan::Product(plan)) = Plan::of(generic.op) {
+            outliner.outline(products.emit(&generic, plan, &aliases), Freedom::None);
+        }
+    }
+    // Inner operations first, so that copying a body never copies one that is still to be lowered.
+    for generic in module.walk().rev().filter_map(Generic::of) {
+        loops::emit(&generic, &aliases, &mut outliner, options.exact_arithmetic);
     }
 }
 
-/// The rewrites on buffers, after which no linalg operation is left.
-pub(crate) fn buffers(module: Op, options: &Options, target: &Target) {
-    let aliases = Aliases::of(module);
-    let mut kernels = outline::Kernels::new(module, options.threads);
-    nests::outline_loops(module, &aliases, &mut kernels);
-
-    let mut contractions = contraction::Contractions::new(module, target, options);
-    for op in module
-        .find(&["linalg.generic"])
-        .into_iter()
-        .filter(|op| op.results().is_empty())
-        .collect::<Vec<_>>()
-    {
-        contractions.rewrite(op, &aliases, &mut kernels);
-    }
-    // Inner operations first, so that copying a body never copies one that is still to be lowered.
-    for generic in module.find(&["linalg.generic"]).into_iter().rev().filter_map(Generic::of) {
-        loops::lower(&generic, &aliases, &mut kernels, options.exact_arithmetic);
+/// All that the plain pipeline takes from here. LLVM needs quadratic time for one long function.
+pub(crate) fn outline_operations(module: Op) {
+    let mut outliner = Outliner::new(module, 1);
+    for op in module.find(&["linalg.generic"]).into_iter().rev() {
+        outliner.outline(op, Freedom::None);
     }
 }

@@ -2,18 +2,19 @@
 
 use mlir_memref_ir::{Op, Value};
 
-use super::outline::{Freedom, Kernels};
+use super::outliner::{Freedom, Outliner};
 use crate::analysis::aliases::Aliases;
-use crate::marks::{CHECK, PARALLEL};
+use crate::analysis::effects::is_transparent;
+use crate::marks::PARALLEL;
 
-pub(crate) fn outline_loops(module: Op, aliases: &Aliases, kernels: &mut Kernels) {
+pub(crate) fn outline_loops(module: Op, aliases: &Aliases, outliner: &mut Outliner) {
     for function in module.find(&["func.func"]) {
-        outline_within(function, false, aliases, kernels);
+        outline_within(function, false, aliases, outliner);
     }
 }
 
 /// Outlines the outermost loops that something can be proved about, and looks inside the rest.
-fn outline_within(parent: Op, is_repeated: bool, aliases: &Aliases, kernels: &mut Kernels) {
+fn outline_within(parent: Op, is_repeated: bool, aliases: &Aliases, outliner: &mut Outliner) {
     for op in parent.blocks().into_iter().flat_map(|block| block.ops()) {
         // Inside another loop, a single one may be too short to repay a call.
         let is_nest = op.is("scf.for")
@@ -21,36 +22,11 @@ fn outline_within(parent: Op, is_repeated: bool, aliases: &Aliases, kernels: &mu
             && (!is_repeated || op.descendants().iter().any(|inner| inner.is("scf.for")));
         let freedom = if is_nest { freedom(op, aliases) } else { Freedom::None };
         if freedom != Freedom::None {
-            kernels.outline(op, freedom);
+            outliner.outline(op, freedom);
         } else if matches!(op.name(), "scf.if" | "scf.for" | "scf.while") {
-            outline_within(op, is_repeated || !op.is("scf.if"), aliases, kernels);
+            outline_within(op, is_repeated || !op.is("scf.if"), aliases, outliner);
         }
     }
-}
-
-/// Whether all that `op` does to memory shows in its being a `memref.load` or a `memref.store`.
-pub(crate) fn is_transparent(op: Op) -> bool {
-    !op.results().iter().any(|result| result.ty().is_memref())
-        && (matches!(op.dialect(), "arith" | "math" | "complex" | "index" | "ub")
-            || matches!(
-                op.name(),
-                "scf.for"
-                    | "scf.if"
-                    | "scf.while"
-                    | "scf.yield"
-                    | "scf.condition"
-                    | "linalg.index"
-                    | "linalg.yield"
-            )
-            || matches!(
-                op.name(),
-                "memref.load"
-                    | "memref.store"
-                    | "memref.dim"
-                    | "memref.prefetch"
-                    | "builtin.unrealized_conversion_cast"
-            )
-            || op.callee() == CHECK)
 }
 
 fn freedom(nest: Op, aliases: &Aliases) -> Freedom {
@@ -70,7 +46,7 @@ fn freedom(nest: Op, aliases: &Aliases) -> Freedom {
         return Freedom::None;
     }
     let counter = nest.body().arguments()[0];
-    // Each pass keeps to its own slice if the counter is the same index of every access.
+    // Each iteration keeps to its own slice if the counter is the same index of every access.
     let is_sliced = |memref: &Value| {
         let accesses: Vec<_> = memref
             .uses()

@@ -32,10 +32,7 @@ fn gather(b: Builder, op: Op) -> Value {
     let open = slices.sizes(b).into_iter().zip(ty.shape()).filter(|(_, known)| known.is_none());
     let empty = b.op("tensor.empty", &open.map(|(size, _)| size).collect::<Vec<_>>()).value(ty);
     let element = |b: Builder, _: &[Value]| {
-        let index = |axis: usize| {
-            let number = b.context.integer(64).integer_attr(axis as i64);
-            b.op("linalg.index", &[]).attr("dim", number).value(b.context.index())
-        };
+        let index = |axis| b.loop_index(axis);
         extract(b, slices.whole, &slices.place(b, &(0..ty.rank()).map(index).collect::<Vec<_>>()))
     };
     b.elementwise(&[], empty, element).result()

@@ -1,6 +1,11 @@
 //! Lowers what upstream has no pass for, and prepares for the passes that it has.
 
+pub(crate) mod constructors;
+pub(crate) mod control;
 pub(crate) mod gathers;
+pub(crate) mod inline;
+pub(crate) mod outline;
+pub(crate) mod snapshots;
 pub(crate) mod tensors;
 
 use mlir_memref_format::error::Result;

@@ -1,7 +1,5 @@
 //! Makes what front ends write fit for bufferization.
 
-use std::collections::HashMap;
-
 use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Builder, Ir, Op, Ty, Value};
 
@@ -149,35 +147,4 @@ fn fill_large_splat(constant: Op) {
     let value = b.constant(element, ty.element());
     let fill = b.elementwise(&[], b.op("tensor.empty", &[]).value(ty), |_, _| value);
     constant.replace_with(&fill.results());
-}
-
-/// Gives each operation that writes into a shared `tensor.empty`, or into a shared fill of one, a
-/// copy of its own. Sharing costs copies, and makes bufferization's analysis quadratic.
-pub(crate) fn unshare_destinations(module: Op) {
-    let is_fill = |op: Op| {
-        Generic::of(op).is_some_and(|fill| {
-            fill.fill_value().is_some()
-                && fill.outputs[0].value.defined_by("tensor.empty").is_some()
-        })
-    };
-    let ops = module.descendants();
-    let fills: Vec<_> = ops.iter().copied().filter(|&op| is_fill(op)).collect();
-    for source in fills
-        .into_iter()
-        .chain(ops.into_iter().filter(|op| op.is("tensor.empty")).collect::<Vec<_>>())
-    {
-        for (user, position) in source.result().uses() {
-            let is_destination = user.is("linalg.generic")
-                && position >= user.integers("operandSegmentSizes")[0] as usize;
-            if is_destination && user.block() == source.block() {
-                user.set_operand(
-                    position,
-                    Builder::before(user).copy(source, &mut HashMap::new()).result(),
-                );
-            }
-        }
-        if source.is_unused() {
-            source.erase();
-        }
-    }
 }

@@ -1,5 +1,7 @@
 //! Gives values their memory, and takes it back.
 
+pub(crate) mod bufferize;
+pub(crate) mod destinations;
 pub(crate) mod release;
-pub(crate) mod reuse;
+pub(crate) mod stack;
 pub(crate) mod zeroing;

@@ -1,106 +1,139 @@
-//! Frees buffers as early as is safe. Whatever is left is freed when the call ends.
+//! Frees the module's own allocations as early as is safe. Whatever is left is freed when the call
+//! ends.
+//!
+//! One that stays within its block is freed after its last use. For the others, each iteration of a
+//! loop ends with a sweep, in which the runtime frees all that the loop has allocated and does not
+//! carry on. That needs no ownership to be tracked, but cannot be done where a buffer may escape.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use mlir_memref_format::error::Result;
-use mlir_memref_ir::{Block, Builder, Ir, Op, Value};
+use mlir_memref_ir::{Attr, Builder, Op, Ty};
 
-/// Tracks ownership at run time, which a buffer that is passed round a loop needs. It is slow on
-/// long functions, and refuses a module that frees buffers itself or loops with branches.
-const OWNERSHIP_PIPELINE: &str = "buffer-deallocation-pipeline, convert-bufferization-to-memref, func.func(optimize-allocation-liveness)";
+use crate::analysis::aliases::{Aliases, Root, last_in_block};
+use crate::analysis::calls::CallGraph;
+use crate::analysis::effects::{Effect, Use, effect_of, repeats, use_of};
+use crate::analysis::state::ALLOCATORS;
+use crate::marks::{HEAP_MARK, HEAP_SWEEP, OWNED};
 
 const LARGEST_ON_STACK: i64 = 256;
 const STACK_BUDGET: i64 = 16 << 10;
 
-pub(crate) fn free_early(ir: &mut Ir) -> Result<()> {
-    let module = ir.module();
-    let frees_itself = !module.find(&["memref.dealloc"]).is_empty();
-    let called: HashSet<_> = module.find(&["func.call"]).into_iter().map(Op::callee).collect();
-    let lifetimes: Vec<_> = module
-        .find(&["memref.alloc"])
-        .into_iter()
-        .map(|allocation| (allocation, last_user(allocation, frees_itself)))
-        .collect();
-
-    let may_repeat = |op: Op| {
-        op.ancestors().any(|outer| {
-            matches!(outer.name(), "scf.for" | "scf.while")
-                || (outer.is("func.func") && called.contains(&outer.symbol()))
-        })
-    };
-    let piles_up =
-        lifetimes.iter().any(|&(allocation, last)| last.is_none() && may_repeat(allocation));
-    if piles_up && !frees_itself && ir.try_run(OWNERSHIP_PIPELINE)? {
-        return Ok(());
+pub(crate) fn release(module: Op) {
+    let aliases = Aliases::of(module);
+    let (mut loose, mut lifetimes) = (Vec::new(), Vec::new());
+    for allocation in module.find(&["memref.alloc"]) {
+        let (fate, users) = aliases.follow(allocation.result());
+        let last = last_in_block(allocation.block(), allocation, &users).filter(|_| !fate.escapes);
+        let frees_it = |last: &Op| {
+            last.is("memref.dealloc")
+                && aliases.root(last.operand(0)) == Root::Allocation(allocation)
+        };
+        match last {
+            Some(last)
+                if frees_it(&last)
+                    && users.iter().filter(|user| effect_of(**user) == Effect::Free).count()
+                        == 1 =>
+            {
+                lifetimes.push((allocation, last, true))
+            }
+            _ if allocation.location().has_mark(OWNED) => {}
+            Some(last) if !fate.is_freed => lifetimes.push((allocation, last, false)),
+            _ => loose.push(allocation),
+        }
     }
-    let lifetimes = ir
-        .module()
-        .find(&["memref.alloc"])
-        .into_iter()
-        .map(|allocation| (allocation, last_user(allocation, frees_itself)))
-        .collect::<Vec<_>>();
-    let mut stack = 0;
-    for (allocation, last) in lifetimes {
-        let (Some(last), buffer) = (last, allocation.result()) else { continue };
-        let bytes = buffer
-            .ty()
-            .element_count()
-            .zip(buffer.ty().element().size())
-            .map(|(count, size)| count.saturating_mul(size));
-        let function = allocation.block().parent();
+
+    let mut stack = STACK_BUDGET;
+    for (allocation, last, is_freed) in lifetimes {
+        let (buffer, function) = (allocation.result(), allocation.block().parent());
         let runs_once = function.is("func.func")
             && function.body() == allocation.block()
-            && !may_repeat(allocation);
-        if let Some(bytes) = bytes.filter(|&bytes| {
+            && aliases.calls.is_root(function);
+        if let Some(bytes) = small_size(buffer.ty()).filter(|&bytes| {
             runs_once
-                && buffer.ty().has_identity_layout()
-                && bytes <= LARGEST_ON_STACK
-                && stack < STACK_BUDGET
+                && bytes <= stack
+                && allocation.attr("alignment").and_then(Attr::integer) <= Some(64)
         }) {
-            stack += bytes.max(64);
+            stack -= bytes.max(64);
             allocation.replace_with(&[Builder::before(allocation).allocate(
                 "memref.alloca",
                 buffer.ty(),
                 &[],
             )]);
-        } else {
+            if is_freed {
+                last.erase();
+            }
+        } else if !is_freed {
             Builder::after(last).deallocate(buffer);
         }
     }
-    Ok(())
+    sweep(module, &aliases.calls, loose);
 }
 
-/// The last operation in the allocation's block that uses it under any name, unless it escapes.
-fn last_user(allocation: Op, callees_may_free: bool) -> Option<Op> {
-    let (block, mut last) = (allocation.block(), allocation);
-    let (mut pending, mut seen) = (vec![allocation.result()], HashSet::new());
-    while let Some(value) = pending.pop() {
-        if !value.ty().is_memref() || !seen.insert(value) {
-            continue;
-        }
-        for (user, position) in value.uses() {
-            let outermost =
-                user.ancestor_in(block).filter(|&outermost| outermost != block.terminator())?;
-            pending.extend(aliases(user, position, callees_may_free)?);
-            if last.is_before(outermost) {
-                last = outermost;
-            }
+fn small_size(ty: Ty) -> Option<i64> {
+    let bytes = ty.element_count()?.checked_mul(ty.element().size()?)?;
+    (ty.has_identity_layout() && !ty.element().is_vector() && bytes <= LARGEST_ON_STACK)
+        .then_some(bytes)
+}
+
+/// These operations and each one round them, through calls too.
+fn spread(calls: &CallGraph, mut pending: Vec<Op>) -> HashSet<Op> {
+    let mut found = HashSet::new();
+    while let Some(op) = pending.pop() {
+        if found.insert(op) {
+            pending.extend(op.parent());
+            pending.extend(op.is("func.func").then(|| calls.calls_of(op)).into_iter().flatten());
         }
     }
-    Some(last)
+    found
 }
 
-/// The values that may be other names for an operand of `user`, unless it escapes there.
-fn aliases(user: Op, position: usize, callees_may_free: bool) -> Option<Vec<Value>> {
-    let all_of = |op: Op| {
-        op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments)).collect()
+fn sweep(module: Op, calls: &CallGraph, loose: Vec<Op>) {
+    if loose.is_empty() {
+        return;
+    }
+    let ops = module.descendants();
+    let hides_memory = |&&op: &&Op| match effect_of(op) {
+        Effect::Unknown => !op.is("func.func") && !op.is("llvm.load") && !op.is("llvm.store"),
+        Effect::Call if ALLOCATORS.contains(&op.callee().as_str()) => true,
+        _ => op.operands().iter().enumerate().any(|(position, operand)| {
+            operand.ty().is_memref() && matches!(use_of(op, position), Use::Escape)
+        }),
     };
-    match user.name() {
-        "memref.dealloc" | "memref.extract_aligned_pointer_as_index" => None,
-        "memref.store" if position == 0 => None,
-        "func.call" => (!callees_may_free).then(|| user.results()),
-        "scf.yield" | "scf.condition" => Some(all_of(user.parent()?)),
-        "scf.for" | "scf.while" | "arith.select" => Some(all_of(user)),
-        _ => matches!(user.dialect(), "memref" | "linalg" | "vector").then(|| user.results()),
+    let (leaking, hiding) =
+        (spread(calls, loose), spread(calls, ops.iter().filter(hides_memory).copied().collect()));
+    let mut sweepers = HashMap::new();
+    for op in ops.into_iter().filter(|op| leaking.contains(op) && !hiding.contains(op)) {
+        let start = match op.name() {
+            "func.func" if op.blocks().len() == 1 && !calls.is_root(op) => {
+                Builder::at_start(op.body())
+            }
+            _ if repeats(op) => Builder::before(op),
+            _ => continue,
+        };
+        let (index, terminator) = (start.context.index(), op.body().terminator());
+        let mark =
+            start.op("func.call", &[]).attr("callee", start.context.symbol(HEAP_MARK)).value(index);
+        let b = Builder::before(terminator);
+        let carried = terminator.operands().into_iter().filter(|value| value.ty().is_memref());
+        let addresses = carried
+            .map(|memref| b.op("memref.extract_aligned_pointer_as_index", &[memref]).value(index));
+        let arguments: Vec<_> = [mark].into_iter().chain(addresses).collect();
+        b.call(
+            sweepers
+                .entry(arguments.len())
+                .or_insert_with(|| format!("{HEAP_SWEEP}.{}", arguments.len() - 1)),
+            &arguments,
+        );
+    }
+
+    let (top, index) = (Builder::at_start(module.body()), module.context().index());
+    let mut sweepers = Vec::from_iter(sweepers);
+    sweepers.sort();
+    if !sweepers.is_empty() {
+        top.declare(HEAP_MARK, &[])
+            .set_attr("function_type", top.context.function_type(&[], &[index]).to_attr());
+    }
+    for (count, name) in sweepers {
+        top.declare(&name, &vec![index; count]);
     }
 }

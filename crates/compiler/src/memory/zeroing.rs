@@ -42,10 +42,15 @@ fn is_overwritten(buffer: Value) -> bool {
     let uses_in_first = buffer
         .uses()
         .iter()
-        .filter(|(user, _)| user.ancestor_in(buffer.block()) == Some(first))
+        .filter(|(user, _)| {
+            !user.is("memref.dim") && user.ancestor_in(buffer.block()) == Some(first)
+        })
         .count();
     let overwrites = |generic: Generic| {
-        generic.outputs.iter().any(|output| output.value == buffer && generic.overwrites(output))
+        generic
+            .outputs
+            .iter()
+            .any(|output| output.value == buffer && generic.ignores_old_contents(output))
     };
     uses_in_first == 1
         && ((first.is("memref.copy") && first.operand(1) == buffer)

@@ -2,17 +2,18 @@
 
 mod passes;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlir_memref_format::error::{Result, bail, error};
 use mlir_memref_format::manifest::Manifest;
-use mlir_memref_ir::{Ir, Op};
+use mlir_memref_format::target::Target;
+use mlir_memref_ir::{Ir, Loc, Op};
 
 use crate::analysis::interface::Interface;
 use crate::input::{limits, source};
 use crate::request::{Artifact, Observer, Options, Pipeline, Request};
-use crate::{backend, lower, upstream};
+use crate::{backend, kernels, lower, upstream};
 use passes::PASSES;
 
 /// MLIR's parser and passes recurse. Only the pages that they touch cost memory.
@@ -32,6 +33,8 @@ struct Pass {
 enum Action {
     /// Rewrites the module, and cannot fail.
     Edit(fn(Op)),
+    /// The same, for these options and this target.
+    Emit(fn(Op, &Options, &Target)),
     /// Needs more than the module, or can fail.
     Run(fn(&mut Unit) -> Result<()>),
     /// Upstream's passes, in the syntax of `mlir-opt`.
@@ -53,7 +56,6 @@ enum Condition {
     Scheduled,
     /// The source has a sparse tensor.
     Sparse,
-    Dense,
     /// The source has this dialect.
     Had(&'static str),
     /// The module has this dialect, or this operation, by now.
@@ -66,6 +68,8 @@ struct Unit<'a> {
     ir: Ir,
     interface: Interface,
     manifest: Manifest,
+    plans: Vec<String>,
+    source_names: HashMap<Loc, &'static str>,
     source_dialects: HashSet<&'static str>,
     is_sparse: bool,
     is_lowered: bool,
@@ -81,6 +85,8 @@ impl<'a> Unit<'a> {
             request,
             interface: Interface::default(),
             manifest: request.target.manifest(threads),
+            plans: Vec::new(),
+            source_names: kernels::select::source_names(module),
             source_dialects: module.descendants().into_iter().map(Op::dialect).collect(),
             is_sparse: upstream::sparse::is_used(module),
             is_lowered: lower::first_leftover(module).is_none(),
@@ -108,7 +114,6 @@ impl<'a> Unit<'a> {
             Condition::Relaxed => !options.exact_arithmetic,
             Condition::Scheduled => options.schedule.is_some(),
             Condition::Sparse => self.is_sparse,
-            Condition::Dense => !self.is_sparse,
             Condition::Had(dialect) => self.source_dialects.contains(dialect),
             Condition::Has(name) => {
                 self.module().descendants().iter().any(|op| op.dialect() == name || op.is(name))
@@ -124,6 +129,10 @@ impl<'a> Unit<'a> {
         guarded(pass.stage, pass.name, || match pass.action {
             Action::Edit(edit) => {
                 edit(self.module());
+                Ok(())
+            }
+            Action::Emit(emit) => {
+                emit(self.module(), self.options(), &self.request.target);
                 Ok(())
             }
             Action::Run(run) => run(self),
@@ -185,7 +194,11 @@ pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
         stage = "machine code";
         start(stage);
         let emit = || backend::emit_object(unit.ir, &request.target, request.options.opt_level);
-        Ok(Artifact { object: guarded(stage, stage, emit)?, manifest: unit.manifest })
+        Ok(Artifact {
+            object: guarded(stage, stage, emit)?,
+            manifest: unit.manifest,
+            plans: unit.plans,
+        })
     })
 }
 

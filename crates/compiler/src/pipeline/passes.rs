@@ -1,9 +1,8 @@
 //! Every pass, in the order in which they run. Each has tests under `tests/compiler`.
 
 use mlir_memref_format::error::Result;
-use mlir_memref_format::manifest::State;
 
-use super::Action::{Edit, Run, Upstream};
+use super::Action::{Edit, Emit, Run, Upstream};
 use super::Condition::*;
 use super::{Action, Condition, Pass, Unit};
 use crate::analysis::interface::Interface;
@@ -31,6 +30,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("tosa", "drop-broadcasts", &[BuiltIn, Had("tosa")], Run(drop_broadcasts)),
 
     pass("linalg", "shape-to-arith", &[BuiltIn, Had("shape")], Upstream(SHAPE_TO_ARITH)),
+    pass("linalg", "snapshots", &[BuiltIn, Had("bufferization")], Edit(lower::snapshots::take_at_each_use)),
     pass("linalg", "sparse-selects", &[BuiltIn, Sparse], Edit(sparse::select_by_branching)),
     pass("linalg", "elementwise-to-linalg", &[BuiltIn], Run(|unit| tensors::elementwise_to_linalg(&mut unit.ir))),
     pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
@@ -50,35 +50,44 @@ pub(super) const PASSES: &[Pass] = &[
     pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
     pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(|unit| sparse::prepare(&unit.ir))),
 
-    pass("fuse", "inline", &[Fast], Run(|unit| kernels::inline_tensor_calls(&mut unit.ir))),
+    pass("fuse", "inline", &[Fast], Run(inline)),
     // This folds a product into the sparse multiplication that samples it, which reassociates.
     pass("fuse", "sample-products", &[Fast, Sparse, Relaxed], Upstream("pre-sparsification-rewrite")),
-    pass("fuse", "sparse-kernels", &[Fast, Sparse], Run(|unit| { kernels::sparse_forms(unit.module(), unit.options().exact_arithmetic); Ok(()) })),
-    pass("fuse", "fuse", &[Fast], Edit(kernels::fusion::fuse)),
+    pass("fuse", "fold-structure", &[Fast], Edit(kernels::fusion::fold_structure)),
+    pass("fuse", "select", &[Fast], Run(select)),
+    pass("fuse", "fuse", &[Fast], Run(fuse)),
+    pass("fuse", "emit-sparse", &[Fast, Sparse], Emit(kernels::emit_sparse)),
 
-    pass("bufferize", "unshare", &[BuiltIn], Edit(tensors::unshare_destinations)),
+    pass("sparsify", "sparse-destinations", &[BuiltIn, Sparse], Edit(memory::destinations::unshare)),
+    pass("sparsify", "sparse-operands", &[BuiltIn, Sparse], Run(|unit| sparse::mend_operands(&mut unit.ir))),
     pass("sparsify", "sparsify", &[BuiltIn, Sparse], Run(|unit| sparse::sparsify(&mut unit.ir))),
-    pass("bufferize", "bufferize", &[BuiltIn, Dense], Upstream(BUFFERIZE)),
+
+    pass("bufferize", "lift-jumps", &[BuiltIn], Run(|unit| lower::control::lift_jumps(&mut unit.ir))),
+    pass("bufferize", "order-foralls", &[BuiltIn], Edit(lower::control::order_foralls)),
+    pass("bufferize", "unmask", &[BuiltIn, Has("vector.mask")], Upstream("func.func(lower-vector-mask)")),
+    pass("bufferize", "constructors", &[BuiltIn], Edit(lower::constructors::simplify)),
+    pass("bufferize", "destinations", &[BuiltIn], Edit(memory::destinations::unshare)),
+    pass("bufferize", "bufferize", &[BuiltIn], Run(|unit| memory::bufferize::bufferize(&unit.ir))),
+    pass("bufferize", "sparse-results", &[BuiltIn, Sparse], Edit(sparse::mend_results)),
     pass("bufferize", "limit-globals", &[BuiltIn], Run(|unit| limits::check_globals(&unit.ir))),
     pass("bufferize", "lower-affine", &[BuiltIn], Upstream("lower-affine")),
     pass("bufferize", "assertions", &[BuiltIn], Edit(checks::assertions)),
     pass("bufferize", "check-scalars", &[BuiltIn, Checked], Edit(checks::scalar_operations)),
     pass("bufferize", "clean-buffers", &[BuiltIn], Upstream("convert-bufferization-to-memref, canonicalize, cse")),
 
-    pass("memory", "release", &[BuiltIn], Run(release)),
-    pass("memory", "generalize-copies", &[BuiltIn], Upstream("linalg-generalize-named-ops")),
+    pass("memory", "release", &[BuiltIn], Edit(memory::release::release)),
+    pass("memory", "expand-realloc", &[BuiltIn, Has("memref.realloc")], Upstream("expand-realloc")),
     pass("memory", "zero", &[BuiltIn], Edit(memory::zeroing::mark_or_zero)),
 
     pass("tile", "relax-arithmetic", &[Fast, Relaxed], Edit(kernels::math::relax)),
-    pass("tile", "reuse", &[Fast], Edit(memory::reuse::write_in_place)),
     pass("tile", "prefetch", &[Fast, Sparse], Edit(kernels::streams::prefetch)),
-    pass("tile", "emit", &[Fast], Run(|unit| { kernels::buffers(unit.module(), unit.options(), &unit.request.target); Ok(()) })),
+    pass("tile", "emit", &[Fast], Emit(kernels::emit)),
 
     pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),
     pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
-    pass("llvm dialect", "hoist-allocas", &[BuiltIn], Edit(upstream::repair::hoist_allocas)),
+    pass("llvm dialect", "hoist-allocas", &[BuiltIn], Edit(memory::stack::bound_stack)),
     pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
 
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
@@ -96,17 +105,12 @@ const TOSA_TO_LINALG: &str = "
 const SHAPE_TO_ARITH: &str =
     "func.func(shape-to-shape-lowering), convert-shape-to-std, convert-shape-constraints";
 
-const BUFFERIZE: &str = "
-    empty-tensor-to-alloc-tensor,
-    one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},
-    expand-realloc";
-
 const VECTORS_TO_LOOPS: &str =
     "func.func(lower-vector-mask, lower-vector-multi-reduction, convert-vector-to-scf)";
 
 /// Functions are converted before `vector.print`, which would declare its helpers a second time.
 const TO_LLVM: &str = "
-    convert-linalg-to-loops, scf-forall-to-for, memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
+    convert-linalg-to-loops, memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
     convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33},
     convert-scf-to-cf, cse, convert-math-to-llvm, convert-math-to-libm,
     convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct},
@@ -158,13 +162,19 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
     unit.ir.run(FINISH_CUSTOM)
 }
 
-fn release(unit: &mut Unit) -> Result<()> {
-    // Where globals can point to buffers, no use is known to be the last.
-    if unit.interface.state == State::Memory {
-        Ok(())
-    } else {
-        memory::release::free_early(&mut unit.ir)
-    }
+fn inline(unit: &mut Unit) -> Result<()> {
+    if lower::inline::inline_calls(unit.module()) { unit.ir.run("cse") } else { Ok(()) }
+}
+
+fn select(unit: &mut Unit) -> Result<()> {
+    kernels::select::select(unit.module(), &unit.request.target);
+    Ok(())
+}
+
+fn fuse(unit: &mut Unit) -> Result<()> {
+    kernels::fusion::fuse(unit.module());
+    unit.plans = kernels::select::describe(&unit.ir, &unit.source_names);
+    Ok(())
 }
 
 fn generate_entries(unit: &mut Unit) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Lowers `ml_program` globals to buffers, with each load and store as a copy.
+//! Lowers `ml_program` globals to buffers.
 //!
 //! Upstream's bufferization lets a load see a later store, and can store a buffer it never filled.
 
@@ -29,19 +29,18 @@ pub(crate) fn lower(module: Op) {
         for &(_, access) in named.iter().filter(|(name, _)| *name == buffer.symbol()) {
             let b = Builder::before(access);
             if access.is("ml_program.global_store") {
-                b.op("memref.copy", &[b.read_only_buffer(access.operand(0)), b.get_global(buffer)])
+                let operands = [access.operand(0), b.get_global(buffer)];
+                b.op("bufferization.materialize_in_destination", &operands)
+                    .attr("writable", b.context.unit())
                     .build();
                 access.erase();
-                continue;
+            } else {
+                access.replace_with(&[b.cast(
+                    "tensor.cast",
+                    b.tensor_of(b.get_global(buffer)),
+                    tensor,
+                )]);
             }
-            let mut source = b.get_global(buffer);
-            if is_mutable {
-                source = b
-                    .op("memref.copy", &[source, b.allocate("memref.alloc", ty, &[])])
-                    .build()
-                    .operand(1);
-            }
-            access.replace_with(&[b.cast("tensor.cast", b.tensor_of(source), tensor)]);
         }
         global.erase();
     }

@@ -16,16 +16,18 @@ pub(crate) fn repair(module: Op) {
     }
     for op in module.descendants() {
         match op.name() {
-            "vector.load" => booleans_as_bytes(op, 0, None),
-            "vector.store" | "vector.transfer_write" => booleans_as_bytes(op, 1, Some(0)),
-            "vector.transfer_read" => booleans_as_bytes(op, 0, Some(1 + op.operand(0).ty().rank())),
+            "vector.load" => odd_widths_as_bytes(op, 0, None),
+            "vector.store" | "vector.transfer_write" => odd_widths_as_bytes(op, 1, Some(0)),
+            "vector.transfer_read" => {
+                odd_widths_as_bytes(op, 0, Some(1 + op.operand(0).ty().rank()))
+            }
             "vector.maskedload"
             | "vector.maskedstore"
             | "vector.expandload"
             | "vector.compressstore"
             | "vector.gather"
             | "vector.scatter" => {
-                booleans_as_bytes(op, 0, Some(op.operands().len() - 1));
+                odd_widths_as_bytes(op, 0, Some(op.operands().len() - 1));
             }
             _ => {}
         }
@@ -93,31 +95,19 @@ fn as_transfer(op: Op, memref: usize) {
     );
 }
 
-/// An alloca in a loop, as `convert-vector-to-scf` leaves them, grows the stack with every pass.
-/// Upstream's `buffer-loop-hoisting` would also part heap allocations from their deallocations.
-pub(crate) fn hoist_allocas(module: Op) {
-    for alloca in
-        module.find(&["memref.alloca"]).into_iter().filter(|alloca| alloca.operands().is_empty())
-    {
-        let is_carried = alloca.result().uses().iter().any(|(user, _)| user.dialect() == "scf");
-        let outermost =
-            alloca.ancestors().skip(1).take_while(|outer| outer.dialect() == "scf").last();
-        if let Some(outermost) = outermost.filter(|_| !is_carried) {
-            Builder::before(outermost).move_here(alloca);
-        }
-    }
-}
-
-/// LLVM packs a vector of `i1` into bits, while a memref gives each `i1` a byte.
-fn booleans_as_bytes(op: Op, memref: usize, data: Option<usize>) {
+/// LLVM packs a vector of `i1`, `i4` or `i24` into bits, while a memref gives each whole bytes.
+fn odd_widths_as_bytes(op: Op, memref: usize, data: Option<usize>) {
     let (b, ty) = (Builder::before(op), op.operand(memref).ty());
-    if !ty.is_memref() || ty.element().integer_bits() != Some(1) {
+    let room = |bits: u32| bits.max(8).next_power_of_two();
+    let Some(bits) =
+        ty.element().integer_bits().filter(|&bits| ty.is_memref() && bits != room(bits))
+    else {
         return;
-    }
-    let byte = b.context.integer(8);
+    };
+    let wide = b.context.integer(room(bits));
     let mut mapping = HashMap::from([(
         op.operand(memref),
-        b.reinterpret(op.operand(memref), ty.with_element(byte)),
+        b.reinterpret(op.operand(memref), ty.with_element(wide)),
     )]);
     let data = data.map(|position| {
         (
@@ -125,7 +115,7 @@ fn booleans_as_bytes(op: Op, memref: usize, data: Option<usize>) {
             b.cast(
                 "arith.extui",
                 op.operand(position),
-                op.operand(position).ty().with_element(byte),
+                op.operand(position).ty().with_element(wide),
             ),
         )
     });
@@ -133,10 +123,10 @@ fn booleans_as_bytes(op: Op, memref: usize, data: Option<usize>) {
     if let Some((position, bytes)) = data {
         copy.set_operand(position, bytes);
     }
-    let narrow = |result: Value| {
-        let booleans = result.ty();
-        result.set_ty(booleans.with_element(byte));
-        b.cast("arith.trunci", result, booleans)
+    let narrowed = |result: Value| {
+        let narrow_type = result.ty();
+        result.set_ty(narrow_type.with_element(wide));
+        b.cast("arith.trunci", result, narrow_type)
     };
-    op.replace_with(&copy.results().into_iter().map(narrow).collect::<Vec<_>>());
+    op.replace_with(&copy.results().into_iter().map(narrowed).collect::<Vec<_>>());
 }

@@ -2,10 +2,11 @@
 
 use mlir_memref_ir::{Builder, Value};
 
-use super::{Gemm, array, scratch};
+use super::parameters::Extend;
+use super::{Gemm, scratch};
 
 /// For one group of loops, the offset of each of its points in each of some operands.
-pub(in crate::kernels) struct Tables {
+pub(super) struct Tables {
     pub(super) memory: Value,
     pub(super) count: Value,
     pub(super) offsets: Vec<Value>,
@@ -20,7 +21,7 @@ impl Tables {
             let table = words(b, b.pointer_to(memory), b.mul(room, b.index(operand as i64)));
             b.write(b.llvm_integer(0, 64), table);
             sizes.iter().zip(strides).rev().fold(b.index(1), |count, (&size, &stride)| {
-                b.call(&gemm.name("extend"), &[table, count, size, stride]);
+                gemm.call(b, Extend { table, count, size, stride });
                 b.mul(count, size)
             });
             table
@@ -42,9 +43,7 @@ pub(super) fn look_up(b: Builder, table: Value, index: Value) -> Value {
 }
 
 impl Gemm {
-    /// Adds an outer loop to a table of `count` offsets.
-    pub(super) fn extend(&self, b: Builder, arguments: &[Value]) {
-        let [table, count, size, stride] = array(arguments);
+    pub(super) fn extend(&self, b: Builder, Extend { table, count, size, stride }: Extend) {
         b.range_loop(b.index(1), size, |b, outer| {
             let shift = b.cast("arith.index_cast", b.mul(outer, stride), b.context.integer(64));
             b.count_loop(count, |b, inner| {

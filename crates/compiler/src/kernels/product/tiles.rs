@@ -2,18 +2,19 @@
 
 use mlir_memref_ir::{Builder, Predicate, Ty, Value};
 
+use super::Gemm;
+use super::parameters::{MultiplyBlock, Pack};
 use super::tables::{look_up, words};
-use super::{Gemm, TILE_ROWS, array};
 use crate::kernels::streams::CACHE_LINE;
 
 impl Gemm {
     /// Whether a whole panel's columns are left, and lie side by side.
     fn is_contiguous(&self, b: Builder, offsets: Value, left: Value) -> Value {
-        let lanes = b.context.integer(64).vector_of(self.width);
+        let lanes = b.context.integer(64).vector_of(self.width());
         let compare = |b: Builder| {
             let steps = b.cast(
                 "arith.index_cast",
-                b.op("vector.step", &[]).value(b.context.index().vector_of(self.width)),
+                b.op("vector.step", &[]).value(b.context.index().vector_of(self.width())),
                 lanes,
             );
             vec![b.all(b.compare(
@@ -23,7 +24,7 @@ impl Gemm {
             ))]
         };
         b.choose(
-            b.compare(b.index(self.width), Predicate::Sle, left),
+            b.compare(b.index(self.width()), Predicate::Sle, left),
             &[b.context.integer(1)],
             compare,
             |b| vec![b.boolean(false)],
@@ -36,43 +37,42 @@ impl Gemm {
         b: Builder,
         start: Value,
         offset: Value,
-        (element, cast): &(Ty, Option<String>),
+        (element, cast): &(Ty, Option<&'static str>),
         ty: Ty,
     ) -> Value {
         let value = b.read(b.offset(start, offset, *element), ty.with_element(*element));
-        cast.as_ref().map_or(value, |cast| b.cast(cast, value, ty))
+        cast.map_or(value, |cast| b.cast(cast, value, ty))
     }
 
-    /// Copies B into panels, each of which holds one row of a tile's width after another.
-    pub(super) fn pack(&self, b: Builder, arguments: &[Value]) {
-        let [panels, source, column_offsets, depth_offsets, columns, depth, panel_length] =
-            array(arguments);
-        let (types, width) = (&self.types, b.index(self.width));
+    pub(super) fn pack(&self, b: Builder, parameters: Pack) {
+        let Pack { panels, source, column_offsets, depth_offsets, columns, depth, panel_length } =
+            parameters;
+        let (variant, width) = (&self.variant, b.index(self.width()));
         b.count_loop(b.div_ceil(columns, width), |b, number| {
             let (offsets, left) = (
                 words(b, column_offsets, b.mul(number, width)),
                 b.sub(columns, b.mul(number, width)),
             );
-            let panel = b.offset(panels, b.mul(number, panel_length), types.c);
+            let panel = b.offset(panels, b.mul(number, panel_length), variant.c);
             let copy_rows = |b: Builder, column: Value, ty: Ty| {
                 let (from, to) = (
                     b.offset(
                         source,
                         look_up(b, offsets, b.min(column, b.sub(left, b.index(1)))),
-                        types.b.0,
+                        variant.b.0,
                     ),
-                    b.offset(panel, column, types.c),
+                    b.offset(panel, column, variant.c),
                 );
-                b.count_loop(depth, |b, level| {
+                b.count_loop(depth, |b, step| {
                     b.write(
-                        self.read_widened(b, from, look_up(b, depth_offsets, level), &types.b, ty),
-                        b.offset(to, b.mul(level, width), types.c),
+                        self.read_widened(b, from, look_up(b, depth_offsets, step), &variant.b, ty),
+                        b.offset(to, b.mul(step, width), variant.c),
                     );
                 });
             };
             // Lanes past the last column repeat it. They are computed, but never stored.
             let by_column = |b: Builder| {
-                b.count_loop(width, |b, column| copy_rows(b, column, types.c));
+                b.count_loop(width, |b, column| copy_rows(b, column, variant.c));
             };
             b.if_else(
                 self.is_contiguous(b, offsets, left),
@@ -82,42 +82,33 @@ impl Gemm {
         });
     }
 
-    /// Multiplies some rows of A by a packed block of B.
-    pub(super) fn block(&self, b: Builder, arguments: &[Value]) {
-        let [
-            a,
-            panels,
-            c,
-            row_a,
-            depth_a,
-            row_c,
-            column_c,
-            rows,
-            columns,
-            depth,
-            panel_length,
-            starts_afresh,
-            initial,
-        ] = array(arguments);
-        let (element, width) = (self.types.c, b.index(self.width));
+    pub(super) fn block(&self, b: Builder, block: MultiplyBlock) {
+        let MultiplyBlock { panels, rows, columns, depth, initial, .. } = block;
+        let (element, width) = (self.variant.c, b.index(self.width()));
         let spare = b.pointer_to(b.allocate(
             "memref.alloca",
-            b.context.ty(&format!("memref<{TILE_ROWS}x{}x{element}>", self.width)),
+            b.context.ty(&format!("memref<{}x{}x{element}>", self.height(), self.width())),
             &[],
         ));
-        let spare_rows: [Value; TILE_ROWS] =
-            std::array::from_fn(|row| b.offset(spare, b.index(row as i64 * self.width), element));
+        let spare_rows: Vec<_> = (0..self.height())
+            .map(|row| b.offset(spare, b.index(row * self.width()), element))
+            .collect();
         spare_rows.iter().for_each(|&row| b.write(b.broadcast(initial, self.vector()), row));
-        b.step_loop([b.index(0), rows, b.index(TILE_ROWS as i64)], |b, first| {
+        b.step_loop([b.index(0), rows, b.index(self.height())], |b, first| {
             // Rows past the last one repeat it, and store the same values again.
-            let numbers: [Value; TILE_ROWS] = std::array::from_fn(|row| {
-                b.min(b.add(first, b.index(row as i64)), b.sub(rows, b.index(1)))
-            });
-            let a_rows = numbers.map(|row| b.offset(a, look_up(b, row_a, row), self.types.a.0));
-            let c_rows = numbers.map(|row| b.offset(c, look_up(b, row_c, row), element));
+            let number = |row| b.min(b.add(first, b.index(row)), b.sub(rows, b.index(1)));
+            let starts = |start, table, ty| {
+                (0..self.height())
+                    .map(|row| b.offset(start, look_up(b, table, number(row)), ty))
+                    .collect::<Vec<_>>()
+            };
+            let (a_rows, c_rows) = (
+                starts(block.a, block.row_a, self.variant.a.0),
+                starts(block.c, block.row_c, element),
+            );
             b.count_loop(b.div_ceil(columns, width), |b, number| {
                 let (offsets, left) = (
-                    words(b, column_c, b.mul(number, width)),
+                    words(b, block.column_c, b.mul(number, width)),
                     b.sub(columns, b.mul(number, width)),
                 );
                 // A tile that is not whole vectors in C goes through `spare`.
@@ -125,7 +116,7 @@ impl Gemm {
                 let exchange = |b: Builder, copy: fn(Builder, Value, Value, Ty)| {
                     b.count_loop(b.min(left, width), |b, column| {
                         let offset = look_up(b, offsets, column);
-                        c_rows.iter().zip(spare_rows).for_each(|(&row, spare)| {
+                        c_rows.iter().zip(&spare_rows).for_each(|(&row, &spare)| {
                             copy(
                                 b,
                                 b.offset(row, offset, element),
@@ -136,32 +127,29 @@ impl Gemm {
                     });
                 };
                 let first_column = b.read(offsets, b.context.integer(64));
-                let places: [Value; TILE_ROWS] = std::array::from_fn(|row| {
-                    b.select(
-                        is_direct,
-                        b.offset(c_rows[row], first_column, element),
-                        spare_rows[row],
-                    )
-                });
+                let place = |(&row, &spare)| {
+                    b.select(is_direct, b.offset(row, first_column, element), spare)
+                };
+                let places: Vec<_> = c_rows.iter().zip(&spare_rows).map(place).collect();
                 let load = |b: Builder| {
                     b.if_else(
                         is_direct,
                         |_| {},
                         |b| exchange(b, |b, place, spare, ty| b.write(b.read(place, ty), spare)),
                     );
-                    places.map(|place| b.read(place, self.vector())).to_vec()
+                    places.iter().map(|&place| b.read(place, self.vector())).collect()
                 };
                 let tile = b
                     .choose(
-                        starts_afresh,
-                        &[self.vector(); TILE_ROWS],
-                        |b| vec![b.broadcast(initial, self.vector()); TILE_ROWS],
+                        block.starts_afresh,
+                        &vec![self.vector(); places.len()],
+                        |b| vec![b.broadcast(initial, self.vector()); places.len()],
                         load,
                     )
                     .results();
-                let panel = b.offset(panels, b.mul(number, panel_length), element);
+                let panel = b.offset(panels, b.mul(number, block.panel_length), element);
                 let next = self.share_of_next_panel(b, panel, depth, first);
-                let tile = self.accumulate(b, &tile, &a_rows, depth_a, [panel, next], depth);
+                let tile = self.accumulate(b, &tile, &a_rows, block.depth_a, [panel, next], depth);
 
                 tile.into_iter().zip(places).for_each(|(sums, place)| b.write(sums, place));
                 b.if_else(
@@ -173,16 +161,16 @@ impl Gemm {
         });
     }
 
-    /// What the tile that starts at `row` should prefetch, at one cache line for each level of depth.
+    /// What the tile that starts at `row` should prefetch, at one cache line for each step of depth.
     /// Packed weights go on after `panel`, and come from memory, so the first tiles share that out.
     fn share_of_next_panel(&self, b: Builder, panel: Value, depth: Value, row: Value) -> Value {
-        let lines = (self.width * self.element_size() / CACHE_LINE).max(1);
-        let share = b.min(b.div(row, b.index(TILE_ROWS as i64)), b.index(lines - 1));
-        let skipped = b.add(b.index(self.width), b.mul(share, b.index(self.width / lines)));
-        b.offset(panel, b.mul(depth, skipped), self.types.c)
+        let lines = (self.width() * self.element_size() / CACHE_LINE).max(1);
+        let share = b.min(b.div(row, b.index(self.height())), b.index(lines - 1));
+        let skipped = b.add(b.index(self.width()), b.mul(share, b.index(self.width() / lines)));
+        b.offset(panel, b.mul(depth, skipped), self.variant.c)
     }
 
-    /// The innermost loop: one outer product for each level of depth.
+    /// The innermost loop: one outer product for each step of depth.
     fn accumulate(
         &self,
         b: Builder,
@@ -192,8 +180,8 @@ impl Gemm {
         [panel, next]: [Value; 2],
         depth: Value,
     ) -> Vec<Value> {
-        let (element, is_float) = (self.types.c, self.types.c.float_bits().is_some());
-        let step = |b: Builder, level: Value, tile: &[Value]| {
+        let (element, is_float) = (self.variant.c, self.variant.c.float_bits().is_some());
+        let iteration = |b: Builder, step: Value, tile: &[Value]| {
             let operate = |float: &str, integer: &str, operands: &[Value]| {
                 let op = b
                     .op(if is_float { float } else { integer }, operands)
@@ -205,14 +193,14 @@ impl Gemm {
                 op.result()
             };
             let (offset, row_of_b) = (
-                look_up(b, depth_a, level),
-                b.read(b.offset(panel, b.mul(level, b.index(self.width)), element), self.vector()),
+                look_up(b, depth_a, step),
+                b.read(b.offset(panel, b.mul(step, b.index(self.width())), element), self.vector()),
             );
-            let line = self.width.min(CACHE_LINE / self.element_size());
-            b.prefetch_address(b.offset(next, b.mul(level, b.index(line)), element));
+            let line = self.width().min(CACHE_LINE / self.element_size());
+            b.prefetch_address(b.offset(next, b.mul(step, b.index(line)), element));
             let update = |(&sums, &row): (&Value, &Value)| {
                 let factor = b.broadcast(
-                    self.read_widened(b, row, offset, &self.types.a, element),
+                    self.read_widened(b, row, offset, &self.variant.a, element),
                     self.vector(),
                 );
                 operate(
@@ -223,6 +211,6 @@ impl Gemm {
             };
             tile.iter().zip(a_rows).map(update).collect()
         };
-        b.fold_loop([b.index(0), depth, b.index(1)], tile, step).results()
+        b.fold_loop([b.index(0), depth, b.index(1)], tile, iteration).results()
     }
 }

@@ -62,7 +62,7 @@ impl Sampler<'_> {
         });
         // Positions never fall, so the rows' entries are disjoint.
         rows.set_attr(PARALLEL, b.context.unit());
-        // Inlined, the innermost loop would compute the slab's depth again on every pass.
+        // Inlined, the innermost loop would compute the slab's depth again in every iteration.
         rows.set_attr(OUT_OF_LINE, b.context.unit());
     }
 

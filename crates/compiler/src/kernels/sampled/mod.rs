@@ -7,17 +7,23 @@ mod slabs;
 
 use std::collections::HashMap;
 
+use mlir_memref_format::target::Caches;
 use mlir_memref_ir::{Builder, Op};
 
 use super::math;
+use super::select::{Declined, Offer, Selection};
 use crate::analysis::csr::{Csr, level_loops};
+use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, Operand, is_fresh};
 use crate::upstream::sparse::{is_one_case, vanishes};
 use entries::Sampler;
 
-/// Returns whether the operation was of that kind, and has been replaced.
-pub(super) fn rewrite(generic: &Generic, is_exact: bool) -> bool {
-    let Some((sample, loops)) = recognise(generic) else { return false };
+pub(super) fn plan(generic: &Generic, _: &Selection) -> Offer {
+    recognise(generic).map(|_| Plan::Sampled).ok_or(Declined::OtherKind)
+}
+
+pub(super) fn emit(generic: &Generic, is_exact: bool, caches: Caches) {
+    let (sample, loops) = recognise(generic).expect("a planned operation stays as it is");
     generic.body().into_iter().for_each(inline_present_case);
     if !is_exact {
         math::reassociate(generic.outputs[0].element, generic.yielded()[0]);
@@ -33,9 +39,8 @@ pub(super) fn rewrite(generic: &Generic, is_exact: bool) -> bool {
         result: Csr::read(b, copy),
         sizes: generic.sizes(b),
     };
-    slabs::fill(b, &sampler);
+    slabs::fill(b, &sampler, caches);
     generic.op.replace_with(&[copy]);
-    true
 }
 
 /// The sparse input, and the loops along its two levels.

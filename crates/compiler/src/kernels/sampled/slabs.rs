@@ -3,19 +3,18 @@
 //! Entries pick lines of such an operand in no order, so it is transposed and used one slab of the
 //! sum at a time, each small enough to stay in the cache.
 
+use mlir_memref_format::target::Caches;
 use mlir_memref_ir::{Builder, Expr, Map, Predicate, Value};
 
 use super::entries::{Sampler, Slab};
 use crate::analysis::structured::Operand;
 
-/// A core's share of a last-level cache.
-const SLAB_BYTES: i64 = 8 << 20;
-/// Each slab costs a pass over the entries, which shorter lines would not repay.
+/// Each slab costs a walk over the entries, which shorter lines would not repay.
 const LEAST_LINE_BYTES: i64 = 512;
 /// Reading a line across an operand's rows costs about as much as transposing this many.
 const LINES_PER_READ: i64 = 4;
 
-pub(super) fn fill(b: Builder, sampler: &Sampler) {
+pub(super) fn fill(b: Builder, sampler: &Sampler, caches: Caches) {
     let Sampler { generic, sample, loops, reductions, sizes, .. } = sampler;
     let dense = || generic.inputs.iter().filter(|input| input.element != sample.element);
     let innermost = reductions.last().copied();
@@ -38,10 +37,10 @@ pub(super) fn fill(b: Builder, sampler: &Sampler) {
         .flat_map(|input| loops.iter().filter(|&&number| input.map.uses(number)))
         .fold(b.index(0), |sum, &number| b.add(sum, sizes[number]));
     let transposed = |b: Builder| {
-        // One pass even at depth zero, which still has to give the entries their zeros.
+        // One iteration even at depth zero, which still has to give the entries their zeros.
         let end = b.max(depth, b.index(1));
         // Cutting one of several sums would change the order of their terms.
-        let step = if reductions.len() == 1 { slab_depth(b, sample, lines) } else { end };
+        let step = if reductions.len() == 1 { slab_depth(b, sample, lines, caches) } else { end };
         b.step_loop([b.index(0), end, step], |b, start| {
             let depth = b.min(step, b.sub(depth, start));
             let cut = |input: &Operand| match is_across(input) {
@@ -56,8 +55,8 @@ pub(super) fn fill(b: Builder, sampler: &Sampler) {
     b.if_else(is_worthwhile, transposed, as_they_lie);
 }
 
-fn slab_depth(b: Builder, sample: &Operand, lines: Value) -> Value {
-    let units = b.div(b.index(SLAB_BYTES / LEAST_LINE_BYTES), b.max(lines, b.index(1)));
+fn slab_depth(b: Builder, sample: &Operand, lines: Value, caches: Caches) -> Value {
+    let units = b.div(b.index(caches.slab_bytes / LEAST_LINE_BYTES), b.max(lines, b.index(1)));
     let unit = LEAST_LINE_BYTES / sample.element.ty().size().unwrap_or(8).max(1);
     b.mul(b.max(units, b.index(1)), b.index(unit))
 }

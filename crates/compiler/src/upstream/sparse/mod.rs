@@ -1,12 +1,11 @@
 //! Runs the sparsifier, and steers round its hazards.
 
+mod buffers;
 mod copies;
 mod densify;
 mod destinations;
 mod hazards;
-mod hoisting;
 mod indices;
-mod loops;
 mod reshapes;
 mod scratch;
 mod semirings;
@@ -23,9 +22,15 @@ use mlir_memref_ir::{Block, Builder, Ir, Op};
 use crate::analysis::sparse::sparse_type;
 use crate::analysis::structured::{Generic, touches_sparse};
 
-/// Leaves `sparse-assembler` out: it cannot take dynamic shapes, and the sparsifier's own storage
-/// can be passed with no copy.
-const SPARSIFY: &str = "sparsification-and-bufferization, reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, expand-realloc";
+/// The sparse half of upstream's `sparsification-and-bufferization`, less its hoisting, which moves
+/// accesses above their checks. `sparse-assembler` is left out too: it cannot take dynamic shapes,
+/// and the sparsifier's own storage can be passed with no copy.
+const SPARSIFY: &str = "
+    func.func(empty-tensor-to-alloc-tensor), sparse-reinterpret-map, sparsification,
+    func.func(stage-sparse-ops), lower-sparse-ops-to-foreach{enable-runtime-library=false},
+    sparse-reinterpret-map{scope=except-generic}, func.func(lower-sparse-foreach-to-scf),
+    sparse-tensor-codegen, sparse-buffer-rewrite,
+    reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, linalg-generalize-named-ops";
 
 const ADVICE: &str = "MLIR's sparsifier cannot lower this module (it needs operations that keep zeros zero, on operands \
     whose levels run in one order: use `sparse_tensor.unary`, `binary` or `reduce`, or `convert` an operand first)";
@@ -49,8 +54,8 @@ pub(crate) fn prepare(ir: &Ir) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn sparsify(ir: &mut Ir) -> Result<()> {
-    ir.run("expand-realloc")?;
+/// What must be mended in the operations that the sparsifier will lower.
+pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
     for op in ir.module().descendants() {
         match op.name() {
             "sparse_tensor.convert" | "sparse_tensor.reorder_coo" => copy_before_sorting(op),
@@ -72,26 +77,19 @@ pub(crate) fn sparsify(ir: &mut Ir) -> Result<()> {
     for (number, generic) in sparse_generics(module).enumerate() {
         scratch::outline_reduction(module, &generic, number);
     }
+    buffers::keep_tensors_from_memrefs(module);
     sparse_generics(module).for_each(indices::read_from_lists);
-    if !(loops::carry_tensors(module) && try_with_loops_as_written(ir)?) {
-        let module = ir.module();
-        loops::yield_in_place(module);
-        hoisting::fence_loops(module);
-        ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))?;
-    }
-    indices::remove_lists(ir.module());
-    widths::guard(ir.module());
     Ok(())
 }
 
-/// Leaves the module as it was if the sparsifier refuses it.
-fn try_with_loops_as_written(ir: &mut Ir) -> Result<bool> {
-    hoisting::fence_loops(ir.module());
-    let has_succeeded = ir.try_run(SPARSIFY)?;
-    if !has_succeeded {
-        hoisting::remove_fences(ir.module());
-    }
-    Ok(has_succeeded)
+pub(crate) fn sparsify(ir: &mut Ir) -> Result<()> {
+    ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))
+}
+
+/// What must be mended in the sparsifier's loops, once they are on buffers.
+pub(crate) fn mend_results(module: Op) {
+    indices::remove_lists(module);
+    widths::guard(module);
 }
 
 /// Each is read only when it is reached, since rewriting one changes the operands of the next.

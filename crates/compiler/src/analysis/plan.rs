@@ -1,0 +1,108 @@
+//! How one `linalg.generic` will be carried out. It is chosen once, and kept on the operation.
+
+use std::fmt;
+
+use mlir_memref_ir::Op;
+
+use crate::marks::PLAN;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Plan {
+    Product(ProductPlan),
+    /// The sum of two sparse matrices, row by row.
+    Merge,
+    /// A result with the structure of its one sparse input.
+    Sampled,
+    /// No kernel applies, for this reason.
+    Loops(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ProductPlan {
+    /// The input that is packed into panels. The other one is read where it lies.
+    pub packed: usize,
+    /// Whether that is a constant, to be packed once.
+    pub at_load: bool,
+    pub tile: Tile,
+    /// Whether the output starts as the scalar in a third input, in place of its old contents.
+    pub has_initial: bool,
+}
+
+/// The part of a product's output that stays in registers, in elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tile {
+    pub rows: usize,
+    pub columns: i64,
+}
+
+impl Plan {
+    pub fn of(op: Op) -> Option<Self> {
+        let entries = op.attr(PLAN)?.entries();
+        let entry =
+            |name: &str| entries.iter().find(|(own, _)| own == name).map(|&(_, value)| value);
+        let number = |name| entry(name)?.integer();
+        Some(match entry("kernel")?.text().as_str() {
+            "product" => Self::Product(ProductPlan {
+                packed: number("packed")? as usize,
+                at_load: entry("at_load").is_some(),
+                tile: Tile { rows: number("rows")? as usize, columns: number("columns")? },
+                has_initial: entry("has_initial").is_some(),
+            }),
+            "merge" => Self::Merge,
+            "sampled" => Self::Sampled,
+            _ => Self::Loops(entry("reason")?.text()),
+        })
+    }
+
+    pub fn kernel(&self) -> &'static str {
+        match self {
+            Self::Product(_) => "product",
+            Self::Merge => "merge",
+            Self::Sampled => "sampled",
+            Self::Loops(_) => "loops",
+        }
+    }
+
+    pub fn attach(&self, op: Op) {
+        let context = op.context();
+        let number = |value| context.integer(64).integer_attr(value);
+        let mut entries = vec![("kernel", context.string(self.kernel()))];
+        match self {
+            Self::Product(plan) => {
+                entries.push(("packed", number(plan.packed as i64)));
+                entries.push(("rows", number(plan.tile.rows as i64)));
+                entries.push(("columns", number(plan.tile.columns)));
+                entries.extend(plan.at_load.then(|| ("at_load", context.unit())));
+                entries.extend(plan.has_initial.then(|| ("has_initial", context.unit())));
+            }
+            Self::Loops(reason) => entries.push(("reason", context.string(reason))),
+            Self::Merge | Self::Sampled => {}
+        }
+        let entries: Vec<_> =
+            entries.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        op.set_attr(PLAN, context.dictionary(&entries));
+    }
+
+    /// Whether a kernel counts on the operation's staying as it is.
+    pub fn fixes(op: Op) -> bool {
+        Self::of(op).is_some_and(|plan| !matches!(plan, Self::Loops(_)))
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.kernel())?;
+        match self {
+            Self::Product(ProductPlan { packed, at_load, tile, .. }) => {
+                let when = if *at_load { "at load" } else { "in each call" };
+                write!(
+                    f,
+                    ", in tiles of {} x {}, with input {packed} packed {when}",
+                    tile.rows, tile.columns
+                )
+            }
+            Self::Loops(reason) => write!(f, ", because {reason}"),
+            Self::Merge | Self::Sampled => Ok(()),
+        }
+    }
+}

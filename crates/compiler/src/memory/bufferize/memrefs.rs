@@ -1,0 +1,165 @@
+//! Where tensors meet the module's own memrefs.
+//!
+//! A tensor is a memref's contents at one moment. It shares that memory for as long as nothing may
+//! change it.
+
+use mlir_memref_ir::{Builder, Op, Value};
+
+use super::Bufferizer;
+use super::buffers::{allocate_like, copy, copy_of, is_row_major};
+use super::storage::{Buffer, Extent, Right, Time};
+use crate::analysis::aliases::Root;
+use crate::analysis::effects::{Effect, Use, effect_of, use_of};
+use crate::marks::OWNED;
+
+/// A tensor that must outlast more operations than this, of those that write memory, is copied.
+const MOST_WRITERS: usize = 64;
+
+impl Bufferizer<'_> {
+    pub(super) fn to_tensor(&mut self, b: Builder, op: Op) {
+        let (memref, tensor) = (op.operand(0), op.result());
+        // The sparsifier writes a dense result through its destination's buffer, and hands that back.
+        if let Some(&buffer) = self.exposed.get(&memref).filter(|buffer| {
+            buffer.memref.ty().shape() == tensor.ty().shape() && self.is_last_use(op, memref)
+        }) {
+            return self.bind(tensor, buffer);
+        }
+        let (ty, is_writable) = (memref.ty(), op.has("writable") && op.has("restrict"));
+        let fits =
+            ty.layout().is_some() && !ty.has_memory_space() && ty.shape() == tensor.ty().shape();
+        let buffer = if fits && !self.may_change(memref, self.reach(tensor, is_writable)) {
+            let right = if is_writable { Right::Write } else { Right::Read };
+            let parents = self.exposed.get(&memref).map(|buffer| self.family(buffer.storage));
+            let is_foreign = match self.aliases.root(memref) {
+                Root::Allocation(allocation) => !allocation.location().has_mark(OWNED),
+                root => matches!(root, Root::Global(_) | Root::Borrowed(_)),
+            };
+            // Memory that may be a storage's, of which it is not known which, cannot be handed on.
+            let least = if is_foreign || parents.is_some() { Extent::Whole } else { Extent::Part };
+            let buffer = self.new_storage(memref, right, parents.unwrap_or_default());
+            Buffer { extent: buffer.extent.max(least), ..buffer }
+        } else {
+            let copy = b.cast("memref.cast", copy_of(b, memref), tensor.ty().buffer());
+            self.new_storage(copy, Right::Own, Vec::new())
+        };
+        self.bind(tensor, buffer);
+    }
+
+    fn is_last_use(&self, op: Op, memref: Value) -> bool {
+        let scope = self.scope();
+        let is_past =
+            |&user: &Op| user == op || scope.time_of(user).is_none_or(|time| time < scope.now);
+        memref.block() == scope.block && self.aliases.follow(memref).1.iter().all(is_past)
+    }
+
+    /// Whether a memref may be written or freed between now and `until`.
+    fn may_change(&self, memref: Value, until: Time) -> bool {
+        if let Root::Global(name) = self.aliases.root(memref)
+            && self.constant_globals.contains(&name)
+        {
+            return false;
+        }
+        let scope = self.scope();
+        let writers = &scope.writers[scope.writers.partition_point(|&time| time <= scope.now)..];
+        let writers = &writers[..writers.partition_point(|&time| time <= until)];
+        writers.len() > MOST_WRITERS
+            || writers.iter().any(|&time| {
+                let outer = scope.op_at(time);
+                // This reads all of its source before it writes.
+                let is_last_read =
+                    time == until && outer.is("bufferization.materialize_in_destination");
+                !is_last_read
+                    && [outer]
+                        .into_iter()
+                        .chain(outer.descendants())
+                        .any(|op| self.may_write(op, memref))
+            })
+    }
+
+    fn may_write(&self, op: Op, memref: Value) -> bool {
+        let is_changed = |(position, &operand): (usize, &Value)| {
+            operand.ty().is_memref()
+                && matches!(use_of(op, position), Use::Write | Use::Free)
+                && !self.aliases.are_apart(operand, memref)
+        };
+        match effect_of(op) {
+            Effect::Call | Effect::Unknown => true,
+            _ => op.operands().iter().enumerate().any(is_changed),
+        }
+    }
+
+    pub(super) fn to_buffer(&mut self, b: Builder, op: Op) {
+        let (tensor, ty) = (op.operand(0), op.result().ty());
+        let (fate, users) = self.aliases.follow(op.result());
+        let scope = self.scope();
+        let until = users.iter().try_fold(scope.now, |last, &user| {
+            let time = scope.time_of(user).filter(|&time| time < scope.end())?;
+            let is_shared = user.is("bufferization.to_tensor") && user.block() == scope.block;
+            Some(last.max(time).max(if is_shared {
+                self.reach(user.result(), user.has("writable"))
+            } else {
+                time
+            }))
+        });
+        let Some(until) = until.filter(|_| !fate.is_freed && !fate.escapes) else {
+            // From here on it is one of the module's own allocations.
+            let mut memref = self.take(b, tensor, &[]);
+            if !memref.definition().is_some_and(|source| source.is("memref.alloc"))
+                && !memref.ty().is_unranked()
+            {
+                let taken = memref;
+                memref = copy_of(b, taken);
+                b.deallocate(taken);
+            }
+            memref
+                .definition()
+                .into_iter()
+                .for_each(|allocation| allocation.set_location(op.location()));
+            return op.result().replace_uses(b.cast("memref.cast", memref, ty));
+        };
+
+        let mut buffer = if fate.is_written && !op.has("read_only") {
+            self.writable(b, tensor, &[])
+        } else {
+            self.buffer(tensor)
+        };
+        let takes_any_layout = ty.layout().is_some_and(|(strides, offset)| {
+            offset.is_none() && strides.iter().all(Option::is_none)
+        });
+        if !is_row_major(buffer.memref) && !takes_any_layout && buffer.memref.ty() != ty {
+            buffer = self.snapshot(b, buffer.memref);
+        }
+        // A name of its own tells this memref's uses from those of the tensors in the same buffer.
+        let memref = b.op("memref.cast", &[buffer.memref]).value(ty);
+        op.result().replace_uses(memref);
+        self.hold(buffer.storage, memref, until);
+        self.exposed.insert(memref, buffer);
+    }
+
+    pub(super) fn materialize(&mut self, b: Builder, op: Op) {
+        let (tensor, target) = (op.operand(0), op.operand(1));
+        let source = self.buffer(tensor);
+        if target.ty().is_tensor() {
+            let place = self.buffer(target);
+            if source.memref == place.memref {
+                return self.bind(op.result(), source);
+            }
+            let place = match self.claim(place, &[tensor]) {
+                true => place,
+                false => self.new_storage(allocate_like(b, place.memref), Right::Own, Vec::new()),
+            };
+            copy(b, source.memref, place.memref);
+            return self.bind(op.result(), place);
+        }
+        if source.memref != target {
+            let is_apart = self.right_to(source.storage) == Right::Own
+                && self.storages[source.storage]
+                    .holders
+                    .iter()
+                    .all(|(holder, _)| holder.ty().is_tensor());
+            let is_apart = is_apart || self.aliases.are_apart(source.memref, target);
+            let source = if is_apart { source } else { self.snapshot(b, source.memref) };
+            b.op("memref.copy", &[source.memref, target]).build();
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Gives each dense tensor a buffer, in one walk over each block.
+//!
+//! Every tensor is a view of one [storage](storage::Storage). An operation writes into its
+//! destination's storage only if its block may write there and no tensor in it is needed afterwards;
+//! otherwise it writes into a copy. A storage is freed after the last operation that needs it. What
+//! enters a loop or leaves a region or a function is moved if its block owns it, and copied if not,
+//! so no two writable tensors ever share memory.
+//!
+//! New operations go before the old ones, which are erased once their function is done.
+
+mod branches;
+mod buffers;
+mod data;
+mod functions;
+mod loops;
+mod memrefs;
+mod origins;
+mod storage;
+mod views;
+
+use std::collections::{HashMap, HashSet};
+
+use mlir_memref_format::error::{Error, Result};
+use mlir_memref_ir::{Attr, Block, Builder, Ir, Op, Value};
+
+use crate::analysis::aliases::Aliases;
+use origins::Origins;
+use storage::{Buffer, Scope, Storage};
+
+struct Bufferizer<'a> {
+    ir: &'a Ir,
+    aliases: Aliases,
+    origins: Origins,
+    /// The global that holds each constant.
+    constants: HashMap<Attr, Op>,
+    constant_globals: HashSet<String>,
+    /// Whether any tensor is made of a memref.
+    has_snapshots: bool,
+    storages: Vec<Storage>,
+    buffers: HashMap<Value, Buffer>,
+    /// The tensors' buffers that have been handed out as memrefs.
+    exposed: HashMap<Value, Buffer>,
+    /// The `extract_slice` that each view stands for.
+    slices: HashMap<Value, Op>,
+    /// The blocks that are being rewritten, from the outside in.
+    scopes: Vec<Scope>,
+    replaced: Vec<Op>,
+    /// The blocks whose arguments change, with those that they end up with.
+    signatures: Vec<(Block, Vec<Value>)>,
+}
+
+pub(crate) fn bufferize(ir: &Ir) -> Result<()> {
+    let aliases = Aliases::of(ir.module());
+    let (origins, functions) = (Origins::of(&aliases.calls), aliases.calls.functions.clone());
+    let mut bufferizer = Bufferizer {
+        ir,
+        aliases,
+        origins,
+        constants: HashMap::new(),
+        constant_globals: ir
+            .module()
+            .body()
+            .ops()
+            .into_iter()
+            .filter(|op| op.has("constant"))
+            .map(Op::symbol)
+            .collect(),
+        has_snapshots: !ir.module().find(&["bufferization.to_tensor"]).is_empty(),
+        storages: Vec::new(),
+        buffers: HashMap::new(),
+        exposed: HashMap::new(),
+        slices: HashMap::new(),
+        scopes: Vec::new(),
+        replaced: Vec::new(),
+        signatures: Vec::new(),
+    };
+    let others = ir.module().body().ops().into_iter().filter(|op| op.is("llvm.func"));
+    functions.into_iter().chain(others).try_for_each(|function| bufferizer.function(function))
+}
+
+fn is_tensor(value: &Value) -> bool {
+    value.ty().is_tensor()
+}
+
+fn handles_tensors(op: Op) -> bool {
+    op.operands().iter().chain(&op.results()).any(is_tensor)
+}
+
+/// The tensors from outside that the regions of `op` use for more than their sizes.
+fn captured_tensors(op: Op) -> Vec<Value> {
+    let mut seen = HashSet::new();
+    let users = op.descendants().into_iter().filter(|&user| !storage::only_measures(user));
+    users
+        .flat_map(Op::operands)
+        .filter(|value| is_tensor(value) && seen.insert(*value) && !value.is_inside(op))
+        .collect()
+}
+
+impl Bufferizer<'_> {
+    /// Rewrites the block that has just been entered, up to its terminator.
+    fn rewrite_block(&mut self) -> Result<()> {
+        while let Some(op) = self.advance() {
+            self.rewrite(op)?;
+        }
+        Ok(())
+    }
+
+    fn rewrite(&mut self, op: Op) -> Result<()> {
+        let b = Builder::before(op);
+        if !handles_tensors(op) && !is_branch(op) {
+            return self.lend_to_regions(op);
+        }
+        match op.name() {
+            "scf.for" => self.for_loop(b, op)?,
+            "scf.while" => self.while_loop(b, op)?,
+            _ if is_branch(op) => self.branches(op)?,
+            "func.call" | "func.call_indirect" => self.call(b, op),
+            "linalg.generic" => self.generic(b, op)?,
+            "arith.constant" => self.constant(b, op),
+            "tensor.empty" => self.empty(b, op),
+            "bufferization.alloc_tensor" => self.duplicate(b, op),
+            "tensor.dim" | "tensor.rank" | "tensor.extract" => self.read(b, op),
+            "vector.transfer_read" | "vector.gather" => self.read_vector(b, op),
+            "tensor.insert" => self.insert(b, op),
+            "vector.transfer_write" | "vector.scatter" => self.write_vector(b, op),
+            "tensor.extract_slice" => self.extract_slice(b, op),
+            "tensor.insert_slice" => self.insert_slice(b, op),
+            "tensor.cast" => self.cast(b, op),
+            "tensor.collapse_shape" | "tensor.expand_shape" => self.regroup(b, op),
+            "tensor.reshape" => self.reshape(b, op),
+            "bufferization.to_tensor" => self.to_tensor(b, op),
+            "bufferization.to_buffer" => self.to_buffer(b, op),
+            "bufferization.materialize_in_destination" => self.materialize(b, op),
+            _ => return Err(self.refuse(op)),
+        }
+        self.replaced.push(op);
+        Ok(())
+    }
+
+    /// Rewrites regions that may run any number of times, and so can only read the tensors outside.
+    fn lend_to_regions(&mut self, op: Op) -> Result<()> {
+        if !op.descendants().into_iter().any(handles_tensors) {
+            return Ok(());
+        }
+        for region in op.regions() {
+            let block = match region.blocks()[..] {
+                [] => continue,
+                [block]
+                    if !block.arguments().iter().any(is_tensor)
+                        && !handles_tensors(block.terminator()) =>
+                {
+                    block
+                }
+                _ => return Err(self.refuse(op)),
+            };
+            self.enter(block);
+            self.rewrite_block()?;
+            self.leave();
+        }
+        Ok(())
+    }
+
+    fn refuse(&self, op: Op) -> Error {
+        let why = match op.regions().iter().any(|region| region.blocks().len() > 1) {
+            true => "its jumps cannot be turned into loops and branches",
+            false => "nothing lowers it",
+        };
+        self.ir.error_at(op, format_args!("`{}` cannot work on tensors here: {why}", op.name()))
+    }
+
+    /// Erases the old operations, and drops the blocks' tensor arguments.
+    fn finish_function(&mut self) {
+        // They use one another's results.
+        self.replaced.iter().for_each(|op| op.set_operands(&[]));
+        self.replaced.drain(..).for_each(Op::erase);
+        for (block, arguments) in self.signatures.drain(..) {
+            block.keep_arguments(&arguments);
+        }
+        self.storages.clear();
+        self.buffers = HashMap::new();
+        self.exposed = HashMap::new();
+        self.slices = HashMap::new();
+    }
+}
+
+/// Whether it runs one of its regions, once, and there are tensors to think of.
+fn is_branch(op: Op) -> bool {
+    matches!(
+        op.name(),
+        "scf.if" | "scf.index_switch" | "scf.execute_region" | "memref.alloca_scope"
+    ) && op.regions().iter().all(|region| region.blocks().len() <= 1)
+        && op.descendants().into_iter().any(handles_tensors)
+}

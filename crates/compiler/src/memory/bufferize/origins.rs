@@ -1,0 +1,119 @@
+//! Finds the tensors that are updates of others. A loop, a branch or a function whose result is an
+//! update of what it was given can work where that lies, and need not yield a buffer at all.
+
+use std::collections::HashMap;
+
+use mlir_memref_ir::{Block, Op, Value};
+
+use crate::analysis::calls::CallGraph;
+use crate::analysis::structured::Generic;
+
+#[derive(Default)]
+pub(super) struct Origins {
+    /// For an update, the tensor at the start of its chain.
+    starts: HashMap<Value, Value>,
+    /// For each result of a function, the parameter that it is an update of.
+    functions: HashMap<Op, Vec<Option<usize>>>,
+    /// For a branch's result, the tensor that it is an update of in every region.
+    branches: HashMap<Value, Value>,
+}
+
+/// Whether `user` may write into the memory of this operand.
+pub(super) fn is_destination(user: Op, position: usize) -> bool {
+    match user.name() {
+        "tensor.insert"
+        | "tensor.insert_slice"
+        | "vector.transfer_write"
+        | "bufferization.materialize_in_destination" => position == 1,
+        "vector.scatter" => position == 0,
+        "linalg.generic" => position >= user.integers("operandSegmentSizes")[0] as usize,
+        "scf.for" | "scf.while" | "scf.yield" | "scf.condition" | "func.call" => true,
+        _ => false,
+    }
+}
+
+impl Origins {
+    pub fn of(calls: &CallGraph) -> Self {
+        let mut origins = Self::default();
+        for &function in calls.functions.iter().filter(|function| !function.is_declaration()) {
+            origins.visit(function, calls);
+            if let (true, &[body]) = (calls.is_internal(function), &function.blocks()[..]) {
+                let mut parameters = body.arguments();
+                let updated = body.terminator().operands().into_iter().map(|result| {
+                    // A parameter that is only handed back is better not copied first.
+                    let start = origins.start(result);
+                    let index = parameters
+                        .iter()
+                        .position(|&parameter| parameter == start && start != result)?;
+                    Some(parameters.swap_remove(index).position())
+                });
+                let updated = updated.collect();
+                origins.functions.insert(function, updated);
+            }
+        }
+        origins
+    }
+
+    fn visit(&mut self, parent: Op, calls: &CallGraph) {
+        for op in parent.blocks().into_iter().flat_map(Block::ops) {
+            self.visit(op, calls);
+            for result in op.results().into_iter().filter(|result| result.ty().is_tensor()) {
+                if let Some(updated) =
+                    self.updated_by(op, result, calls).filter(|old| old.ty() == result.ty())
+                {
+                    let start = if updated.block() == result.block() {
+                        self.start(updated)
+                    } else {
+                        updated
+                    };
+                    self.starts.insert(result, start);
+                }
+            }
+        }
+    }
+
+    fn updated_by(&mut self, op: Op, result: Value, calls: &CallGraph) -> Option<Value> {
+        let position = result.position();
+        match op.name() {
+            "tensor.insert" | "tensor.insert_slice" | "vector.transfer_write" => {
+                Some(op.operand(1))
+            }
+            "linalg.generic" => {
+                let generic = Generic::of(op)?;
+                let output = &generic.outputs[position];
+                (!generic.ignores_old_contents(output)).then_some(output.value)
+            }
+            "scf.for" => self.updates_in_place(op, position).then(|| op.operand(3 + position)),
+            "func.call" => Some(op.operand(self.updated_parameter(calls.callee(op)?, position)?)),
+            "scf.if" | "scf.index_switch" => {
+                let mut starts = op.blocks().into_iter().map(|block| {
+                    let yielded = block.terminator().operands().get(position).copied()?;
+                    Some(if yielded.block() == block { self.start(yielded) } else { yielded })
+                });
+                let first = starts.next()??;
+                let is_shared = starts.all(|start| start == Some(first)) && !first.is_inside(op);
+                is_shared.then(|| *self.branches.entry(result).or_insert(first))
+            }
+            _ => None,
+        }
+    }
+
+    /// The first tensor of a chain of updates in one block, or the one outside that it starts from.
+    fn start(&self, tensor: Value) -> Value {
+        self.starts.get(&tensor).copied().unwrap_or(tensor)
+    }
+
+    /// Whether an `scf.for` yields an update of the tensor that it carries at this position.
+    pub fn updates_in_place(&self, repeat: Op, position: usize) -> bool {
+        let body = repeat.body();
+        self.start(body.terminator().operand(position)) == body.argument(1 + position)
+    }
+
+    pub fn updated_by_branch(&self, result: Value) -> Option<Value> {
+        self.branches.get(&result).copied()
+    }
+
+    pub fn updated_parameter(&self, function: Op, result: usize) -> Option<usize> {
+        *self.functions.get(&function)?.get(result)?
+    }
+}
