@@ -87,13 +87,18 @@ fn npy(version: u8, ty: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec
 }
 
 fn npz(format: &str, data_shape: &str, members: &[(&str, &[u8])]) -> Vec<u8> {
+    npz_of("|i1", format, data_shape, members)
+}
+
+/// The values have the type `ty`, of one byte.
+fn npz_of(ty: &str, format: &str, data_shape: &str, members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let list = |(name, data): &(&str, &[u8])| {
         (
             name.to_string(),
             npy(
                 1,
-                "|i1",
+                if *name == "data" { ty } else { "|i1" },
                 false,
                 &if *name == "data" { data_shape.into() } else { format!("{},", data.len()) },
                 data,
@@ -288,6 +293,67 @@ fn matrix_market_files_of_each_kind_are_read() {
     ] {
         write(text);
         folder.fails(&["run", "m.mlir", "a.mtx"], 1, &["a.mtx", word]);
+    }
+}
+
+#[test]
+fn a_mirrored_or_summed_matrix_market_value_must_fit_the_type() {
+    let (skew, general) = ("integer skew-symmetric", "integer general");
+    for (element, kind, entries, expected) in [
+        ("ui8", skew, "2 1 3", Err("mirrored entry at [1, 2] is -3")),
+        ("ui8", skew, "2 1 0", Ok("[[0,0],[0,0]]")),
+        ("si8", skew, "2 1 -128", Err("is 128")),
+        ("si8", skew, "2 1 -127", Ok("[[0,127],[-127,0]]")),
+        ("i8", skew, "2 1 200", Err("is -200")),
+        ("i8", skew, "2 1 128", Ok("[[0,-128],[-128,0]]")),
+        ("i1", "pattern skew-symmetric", "2 1", Err("is -1")),
+        ("si8", "integer symmetric", "2 1 100;1 2 100", Err("sum of the entries at [1, 2] is 200")),
+        ("si8", general, "1 1 100;1 1 100;2 2 1;1 1 -99", Ok("[[101,0],[0,1]]")),
+        ("i8", general, "1 1 255;1 1 1", Err("is 256")),
+        ("i8", general, "1 1 -1;1 1 1", Ok("[[0,0],[0,0]]")),
+        ("ui64", general, "1 1 18446744073709551615;1 1 1", Err("is 18446744073709551616")),
+        ("i1", general, "1 1 1;1 1 1", Err("is 2")),
+        ("i1", "pattern general", "1 1;1 1", Ok("[[true,false],[false,false]]")),
+        ("f16", "real general", "1 1 6e4;1 1 6e4", Err("overflows")),
+        ("f32", "real general", "1 1 inf;1 1 1", Ok("[[inf,0],[0,0]]")),
+        ("complex<f32>", "complex hermitian", "2 1 0 3e38;1 2 0 -3e38", Err("overflows")),
+    ] {
+        let ty = format!("tensor<2x2x{element}>");
+        let folder = Folder::echoing(&ty, &ty);
+        let count = entries.split(';').count();
+        let text = format!("%%MatrixMarket matrix coordinate {kind};2 2 {count};{entries}");
+        folder.write("a.mtx", text.replace(';', "\n"));
+        match expected {
+            Ok(matrix) => assert_eq!(folder.prints("a.mtx"), matrix),
+            Err(words) => folder.fails(&["run", "m.mlir", "a.mtx"], 1, &[words, element]),
+        }
+    }
+}
+
+#[test]
+fn a_summed_scipy_value_must_fit_the_type() {
+    for (element, stored, data, expected) in [
+        ("si8", "|i1", [100, 100], Err("sum of the entries at [0, 3] is 200")),
+        ("ui8", "|u1", [200, 56], Err("is 256")),
+        ("i8", "|u1", [255, 2], Err("is 257")),
+        ("i8", "|i1", [255, 2], Ok("[[0,0,0,1],")),
+        ("i1", "|b1", [1, 1], Ok("[[false,false,false,true],")),
+    ] {
+        let ty = format!("tensor<2x4x{element}>");
+        let folder = Folder::echoing(&ty, &ty);
+        for (format, indices) in [
+            ("coo", [("row", &[0, 0][..]), ("col", &[3, 3])]),
+            ("csr", [("indptr", &[0, 2, 2]), ("indices", &[3, 3])]),
+        ] {
+            folder.write(
+                "a.npz",
+                npz_of(stored, format, "2,", &[indices[0], indices[1], ("data", &data)]),
+            );
+            match expected {
+                Ok(first_row) => assert!(folder.prints("a.npz").starts_with(first_row)),
+                Err(words) => folder.fails(&["run", "m.mlir", "a.npz"], 1, &[words, element]),
+            }
+        }
     }
 }
 

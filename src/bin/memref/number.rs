@@ -13,18 +13,26 @@ pub trait Number: Element + Display {
     /// The bytes that a change of byte order reverses together.
     const PART_SIZE: usize = size_of::<Self>();
 
+    /// A type in which negation and addition do not wrap.
+    type Wide: Copy + Default + Display + PartialEq + Neg<Output = Self::Wide>;
+
     fn parse(text: &str) -> Option<Self>;
     fn from_bytes(little_endian: &[u8]) -> Self;
     fn write_bytes(self, little_endian: &mut Vec<u8>);
-    fn negated(self) -> Self;
+    /// A signless integer does not know its own sign, so its source must say.
+    fn widened(self, is_unsigned: bool) -> Self::Wide;
+    /// The value, if `element` can hold it. A signless integer holds those of either sign.
+    fn narrowed(wide: Self::Wide, element: ElementType) -> Option<Self>;
+    /// The sum, unless it overflows.
+    fn add(a: Self::Wide, b: Self::Wide) -> Option<Self::Wide>;
 
     /// As [`parse`](Self::parse), except that a signless integer may be written with either sign.
     fn parse_as(text: &str, _element: ElementType) -> Option<Self> {
         Self::parse(text)
     }
 
-    fn conjugated(self) -> Self {
-        self
+    fn conjugated(wide: Self::Wide) -> Self::Wide {
+        wide
     }
 
     fn from_parts(_real: &str, _imaginary: &str) -> Option<Self> {
@@ -69,24 +77,48 @@ macro_rules! bytes {
     };
 }
 
+/// For floats, which do not wrap.
+macro_rules! is_its_own_wide_type {
+    () => {
+        type Wide = Self;
+
+        fn widened(self, _: bool) -> Self {
+            self
+        }
+
+        fn narrowed(wide: Self, _: ElementType) -> Option<Self> {
+            Some(wide)
+        }
+    };
+}
+
 macro_rules! integers {
     ($($integer:ty: $kind:literal $unsigned:ty),*) => {$(
         impl Number for $integer {
             const KIND: char = $kind;
+            type Wide = i128;
 
             fn parse(text: &str) -> Option<Self> {
                 text.parse().ok()
             }
 
             fn parse_as(text: &str, element: ElementType) -> Option<Self> {
-                let unsigned = || text.parse::<$unsigned>().ok().filter(|_| element.is_compatible_with(<$unsigned>::TYPE));
-                Self::parse(text).or_else(|| Some(unsigned()? as Self))
+                Self::narrowed(text.parse().ok()?, element)
             }
 
             bytes!();
 
-            fn negated(self) -> Self {
-                self.wrapping_neg()
+            fn widened(self, is_unsigned: bool) -> i128 {
+                if is_unsigned { (self as $unsigned).into() } else { self.into() }
+            }
+
+            fn narrowed(wide: i128, element: ElementType) -> Option<Self> {
+                let unsigned = || <$unsigned>::try_from(wide).ok().filter(|_| element.is_compatible_with(<$unsigned>::TYPE));
+                Self::try_from(wide).ok().or_else(|| Some(unsigned()? as Self))
+            }
+
+            fn add(a: i128, b: i128) -> Option<i128> {
+                a.checked_add(b)
             }
         }
     )*};
@@ -107,8 +139,10 @@ macro_rules! floats {
 
             bytes!();
 
-            fn negated(self) -> Self {
-                self.neg()
+            is_its_own_wide_type!();
+
+            fn add(a: Self, b: Self) -> Option<Self> {
+                Some(a + b).filter(|sum| sum.is_finite() || !a.is_finite() || !b.is_finite())
             }
         }
     )*};
@@ -119,6 +153,7 @@ floats!(f16: 'f', bf16: 'V', f32: 'f', f64: 'f');
 
 impl Number for bool {
     const KIND: char = 'b';
+    type Wide = i128;
 
     fn parse(text: &str) -> Option<Self> {
         match text {
@@ -136,8 +171,16 @@ impl Number for bool {
         little_endian.push(self.into());
     }
 
-    fn negated(self) -> Self {
-        self
+    fn widened(self, _: bool) -> i128 {
+        self.into()
+    }
+
+    fn narrowed(wide: i128, _: ElementType) -> Option<Self> {
+        (0..=1).contains(&wide).then_some(wide == 1)
+    }
+
+    fn add(a: i128, b: i128) -> Option<i128> {
+        a.checked_add(b)
     }
 }
 
@@ -165,12 +208,14 @@ macro_rules! complex {
                 self.im.write_bytes(little_endian);
             }
 
-            fn negated(self) -> Self {
-                -self
+            is_its_own_wide_type!();
+
+            fn add(a: Self, b: Self) -> Option<Self> {
+                Some(Self::new(<$part as Number>::add(a.re, b.re)?, <$part as Number>::add(a.im, b.im)?))
             }
 
-            fn conjugated(self) -> Self {
-                self.conj()
+            fn conjugated(wide: Self) -> Self {
+                wide.conj()
             }
 
             fn from_parts(real: &str, imaginary: &str) -> Option<Self> {

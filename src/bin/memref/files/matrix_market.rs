@@ -5,7 +5,7 @@
 
 use mlir_memref::ElementType;
 
-use super::Entries;
+use super::{Conventions, Entries};
 use crate::Result;
 use crate::number::Number;
 
@@ -104,7 +104,7 @@ pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>>
         } else {
             [header.first_row(next[1] + 1), next[1] + 1]
         };
-        if header.is_array && value == T::default() {
+        if header.is_array && value == T::Wide::default() {
             continue;
         }
         entries.push([row, column], value);
@@ -112,11 +112,12 @@ pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>>
             _ if row == column => {}
             Symmetry::General => {}
             Symmetry::Symmetric => entries.push([column, row], value),
-            Symmetry::Skew => entries.push([column, row], value.negated()),
-            Symmetry::Hermitian => entries.push([column, row], value.conjugated()),
+            Symmetry::Skew => entries.push([column, row], -value),
+            Symmetry::Hermitian => entries.push([column, row], T::conjugated(value)),
         }
     }
-    Ok(entries)
+    let is_logical = header.parts == 0 && element == ElementType::Bool;
+    entries.summed(element, Conventions { first_index: 1, is_logical })
 }
 
 /// `place` is where the entry goes if the file is an array.
@@ -126,7 +127,7 @@ fn read_entry<T: Number>(
     shape: [usize; 2],
     mut place: [usize; 2],
     element: ElementType,
-) -> Result<([usize; 2], T)> {
+) -> Result<([usize; 2], T::Wide)> {
     let (words, coordinates) =
         (line.split_whitespace().collect::<Vec<_>>(), if header.is_array { 0 } else { 2 });
     if words.len() != coordinates + header.parts {
@@ -147,10 +148,9 @@ fn read_entry<T: Number>(
         [real] => T::parse_as(real, element).or_else(|| T::parse(&real.replace(['d', 'D'], "e"))),
         _ => T::parse("1"),
     };
-    Ok((
-        place,
-        value.ok_or_else(|| {
-            format!("`{:.60}` is not a value of type {element}", words[coordinates..].join(" "))
-        })?,
-    ))
+    let value = value.ok_or_else(|| {
+        format!("`{:.60}` is not a value of type {element}", words[coordinates..].join(" "))
+    })?;
+    let is_negative = words.get(coordinates).is_some_and(|word| word.starts_with('-'));
+    Ok((place, value.widened(!is_negative)))
 }

@@ -1,5 +1,6 @@
 //! The file formats of inputs and results.
 
+mod entries;
 pub mod matrix_market;
 pub mod npy;
 pub mod npz;
@@ -9,43 +10,10 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use entries::Conventions;
+pub use entries::Entries;
+
 use crate::Result;
-
-/// A sparse file's entries, in any order and perhaps repeated.
-pub struct Entries<T> {
-    pub shape: Vec<usize>,
-    /// Each entry's coordinates, one entry after another.
-    coordinates: Vec<usize>,
-    values: Vec<T>,
-}
-
-impl<T: Copy> Entries<T> {
-    fn new(shape: Vec<usize>) -> Self {
-        Self { shape, coordinates: Vec::new(), values: Vec::new() }
-    }
-
-    fn push(&mut self, index: impl IntoIterator<Item = usize>, value: T) {
-        self.coordinates.extend(index);
-        self.values.push(value);
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&[usize], T)> {
-        self.coordinates.chunks(self.shape.len().max(1)).zip(self.values.iter().copied())
-    }
-
-    /// Makes a vector of a matrix with one row or column, which is how these formats hold one.
-    pub fn flatten_vector(&mut self) {
-        let unit = (0..2).find(|&axis| {
-            self.shape.len() == 2
-                && self.shape[axis] == 1
-                && self.iter().all(|(index, _)| index[axis] == 0)
-        });
-        if let Some(unit) = unit {
-            self.coordinates = self.iter().map(|(index, _)| index[1 - unit]).collect();
-            self.shape.remove(unit);
-        }
-    }
-}
 
 /// Writes named files into `folder`. None takes its name until all have been written whole.
 pub fn write_all(

@@ -59,6 +59,10 @@ impl<'a> File<'a> {
         })
     }
 
+    pub fn is_unsigned(&self) -> bool {
+        self.kind == 'u'
+    }
+
     fn element(&self) -> Result<ElementType> {
         let name = match (self.kind, 8 * self.size) {
             ('b', 8) => "i1".into(),

@@ -8,7 +8,7 @@ use mlir_memref::{ElementType, Indices, Sparse};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::{Entries, npy};
+use super::{Conventions, Entries, npy};
 use crate::Result;
 use crate::number::Number;
 
@@ -39,6 +39,11 @@ impl Archive<'_> {
 }
 
 pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>> {
+    let is_logical = element == ElementType::Bool;
+    read_stored::<T>(bytes, element)?.summed(element, Conventions { first_index: 0, is_logical })
+}
+
+fn read_stored<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T::Wide>> {
     let mut archive = Archive(
         ZipArchive::new(Cursor::new(bytes))
             .map_err(|cause| format!("it is cut off or damaged: {cause}"))?,
@@ -47,7 +52,9 @@ pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>>
     let format =
         archive.read("format", |file| Ok(String::from_utf8_lossy(file.data).replace('\0', "")))?;
     let mut entries = Entries::new(archive.indices("shape")?);
-    let data = archive.read("data", |file| file.to_array::<T>(element))?;
+    let data = archive.read("data", |file| {
+        Ok(file.to_array::<T>(element)?.mapv(|value| value.widened(file.is_unsigned())))
+    })?;
     let (rank, count) = (entries.shape.len(), data.shape().first().copied().unwrap_or(0));
 
     let block = match (format.as_str(), data.shape(), rank) {
@@ -111,7 +118,7 @@ pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>>
                     index.reverse();
                 }
                 // The zeros that fill out a block are not entries.
-                if format != "bsr" || value != T::default() {
+                if format != "bsr" || value != T::Wide::default() {
                     entries.push(index.into_iter().skip(2 - rank), value);
                 }
             }
