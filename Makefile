@@ -1,6 +1,6 @@
 # Each target first installs what it needs, and says so.
 
-.PHONY: demo test examples lint bench soak check-install setup
+.PHONY: demo test examples lint bench soak fuzz check-install setup
 
 ALL := --all-features
 NO_LLVM := --no-default-features --features sprs
@@ -27,9 +27,12 @@ examples: setup
 lint:
 	scripts/setup.sh shellcheck
 	cargo fmt --all --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
+	cp Cargo.lock fuzz
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/fuzz -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
 	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
 	MLIR_SYS_220_PREFIX=/nowhere cargo check --no-default-features
@@ -47,6 +50,9 @@ soak:
 	cargo test $(ALL) --test it --test no_llvm \
 		--config "target.'cfg(unix)'.runner = 'scripts/valgrind.sh'" \
 		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: format_1::format_1 released_libraries:: --skip sparse_calls::
+
+fuzz:
+	scripts/fuzz.sh
 
 check-install: setup
 	scripts/check-install.sh
