@@ -31,8 +31,8 @@ lint:
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
-	cp Cargo.lock fuzz
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target/fuzz -- -D warnings
+	cp --update Cargo.lock fuzz
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
 	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
 	MLIR_SYS_220_PREFIX=/nowhere cargo check --no-default-features

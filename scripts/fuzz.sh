@@ -9,7 +9,7 @@ if ! cargo fuzz --version >/dev/null 2>&1; then
   cargo install --locked cargo-fuzz
 fi
 # The parsers are fuzzed with the dependencies that the crate is tested with.
-cp Cargo.lock fuzz
+cp --update Cargo.lock fuzz
 
 targets=("$@")
 ((${#targets[@]})) || mapfile -t targets < <(cargo fuzz list)

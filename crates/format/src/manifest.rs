@@ -118,7 +118,7 @@ impl Manifest {
         let fields: Vec<_> = line.split('\t').map(unescape).collect();
         match (fields[0].as_str(), &fields[1..]) {
             ("target", [target]) => self.target = target.clone(),
-            ("cpu", [cpu, features]) => {
+            ("cpu", [cpu, features]) if !features.split_terminator(',').any(str::is_empty) => {
                 self.cpu = cpu.clone();
                 self.features = features.split_terminator(',').map(String::from).collect();
             }
@@ -145,6 +145,16 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_feature_must_have_a_name() {
+        let parse =
+            |features| Manifest::parse(format!("{MAGIC}\t1\ncpu\tx\t{features}\nend\n").as_bytes());
+        assert_eq!(parse("avx,fma").unwrap().features, ["avx", "fma"]);
+        for features in [",", "avx,,", ",avx", "avx,,fma"] {
+            assert!(parse(features).unwrap_err().to_string().contains("damaged at `cpu"));
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]

@@ -125,6 +125,15 @@ mod tests {
     }
 
     #[test]
+    fn a_printed_complex_zero_keeps_its_signs() {
+        for (re, im) in [(0.0, -0.0), (-0.0, 0.0), (-0.0, -0.0f64)] {
+            let text = Complex64::new(re, im).to_string();
+            let parsed = parse::<Complex64>(&text, ElementType::ComplexF64).unwrap()[[]];
+            assert_eq!([parsed.re, parsed.im].map(f64::to_bits), [re, im].map(f64::to_bits));
+        }
+    }
+
+    #[test]
     fn ragged_lists_and_overflowing_floats_are_refused() {
         for text in
             ["[[1],[2,3]]", "[[1],2]", "[1,[2]]", "[[],[1]]", "1e39", "[1", "", "[1]]", "1,5"]

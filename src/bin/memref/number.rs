@@ -192,6 +192,10 @@ macro_rules! complex {
 
             fn parse(text: &str) -> Option<Self> {
                 let Some(both) = text.strip_suffix(['i', 'j']) else { return Self::from_parts(text, "0") };
+                // An imaginary part of -0 is printed with both signs.
+                if let Some(real) = both.strip_suffix("+-0") {
+                    return Self::from_parts(real, "-0");
+                }
                 let is_sign = |&(at, _): &(usize, &str)| at > 0 && !both[..at].ends_with(['e', 'E']);
                 match both.rmatch_indices(['+', '-']).find(is_sign) {
                     Some((at, _)) => Self::from_parts(both[..at].trim(), &format!("{}{}", &both[at..=at], both[at + 1..].trim())),
