@@ -24,14 +24,13 @@ examples: setup
 	cargo run --quiet $(ALL) --example sddmm -- "$$folder/sddmm.so"; \
 	cargo run --quiet $(NO_LLVM) --example sddmm_deployed -- "$$folder/sddmm.so"
 
-lint:
+lint: fuzz/Cargo.toml
 	scripts/setup.sh shellcheck
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
-	cp --update Cargo.lock fuzz
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
 	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
@@ -51,8 +50,23 @@ soak:
 		--config "target.'cfg(unix)'.runner = 'scripts/valgrind.sh'" \
 		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: format_1::format_1 released_libraries:: --skip sparse_calls::
 
-fuzz:
-	scripts/fuzz.sh
+FUZZ_TARGETS ?= literal manifest matrix_market signature
+FUZZ_SECONDS ?= 60
+
+# An input that fails is saved in fuzz/artifacts. Sanitizers would need a nightly compiler, and the
+# parsers have no `unsafe` for them to watch.
+fuzz: fuzz/Cargo.toml
+	cargo fuzz --version 2>/dev/null || cargo install --locked cargo-fuzz
+	set -e; for name in $(FUZZ_TARGETS); do \
+		mkdir -p fuzz/corpus/$$name; \
+		cargo fuzz run --dev --sanitizer none --target-dir target/fuzz \
+			$$name fuzz/corpus/$$name fuzz/seeds/$$name -- \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1; \
+	done
+
+fuzz/Cargo.toml: fuzz/Cargo.in.toml Cargo.lock
+	cp Cargo.lock fuzz
+	cp fuzz/Cargo.in.toml $@
 
 check-install: setup
 	scripts/check-install.sh
