@@ -7,6 +7,7 @@
 // A feature that is dropped from Cargo.toml makes its `cfg` unexpected.
 #![deny(unexpected_cfgs)]
 #![allow(clippy::type_complexity, reason = "signatures are spelled out")]
+#![allow(clippy::extra_unused_lifetimes, reason = "the bodies use them")]
 #![allow(dead_code, reason = "the functions need only compile")]
 
 /// `implements!(A, B: Clone + Debug)` compiles if each type has those traits.
