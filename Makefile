@@ -13,6 +13,7 @@ demo: setup
 
 test: setup examples
 	cargo test --workspace $(ALL)
+	cargo test --workspace $(ALL) --test random
 	cargo test $(NO_LLVM)
 
 # Each example asserts its own result.
@@ -46,6 +47,8 @@ bench: setup
 soak:
 	scripts/setup.sh valgrind
 	cargo test $(ALL) --release --test soak
+	RANDOM_SEED=$${RANDOM_SEED:-1000} RANDOM_COUNT=$${RANDOM_COUNT:-20000} \
+		cargo test $(ALL) --release --test random
 	cargo test $(ALL) --test it --test no_llvm \
 		--config "target.'cfg(unix)'.runner = 'scripts/valgrind.sh'" \
 		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: format_1::format_1 released_libraries:: --skip sparse_calls::

@@ -1,0 +1,76 @@
+//! The child process. It prints each stage as it starts, so that a crash can be placed.
+
+use std::process::ExitCode;
+
+use mlir_memref::Module;
+
+use super::allocator::live_bytes;
+use super::call::call;
+use crate::case::{Configuration, Recipe, module_text};
+
+const CPU_SECONDS: u64 = 30;
+/// For deadlocks, which use no CPU. It is long so that a busy machine cannot reach it.
+const WALL_SECONDS: u32 = 600;
+/// Pools and caches may grow during a few calls, but a leak grows during all.
+const LEAKING_CALLS: usize = 8;
+
+fn limit_resources() {
+    let limit = |most| libc::rlimit { rlim_cur: most, rlim_max: most + 1 };
+    // SAFETY: these calls only read their arguments.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CPU, &limit(CPU_SECONDS));
+        libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+        libc::alarm(WALL_SECONDS);
+    }
+}
+
+fn load(configuration: Configuration, text: &str) -> mlir_memref::Result<Module> {
+    let compiled = configuration.compiler().compile(text)?;
+    if !configuration.is_library {
+        // SAFETY: generated modules keep the contract, and only this process is at stake.
+        return unsafe { compiled.load() };
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("random.so");
+    compiled.write_library(&path)?;
+    // SAFETY: as above.
+    unsafe { Module::open(&path) }
+}
+
+fn check(recipes: &[Recipe]) -> Result<(), String> {
+    println!("generating");
+    let functions = Vec::from_iter(recipes.iter().map(Recipe::realize));
+    let text = module_text(functions.iter().map(|(function, _)| function));
+    println!("compiling");
+    let module = load(Configuration::of_seed(recipes[0].seed), &text)
+        .map_err(|error| format!("failed compile: {error}"))?;
+    for (position, (function, expected)) in functions.iter().enumerate() {
+        println!("calling {position}");
+        let compiled =
+            module.function(&function.name).map_err(|error| format!("failed lookup: {error}"))?;
+        // There is always a second call, which sees any damage that the first did to constants.
+        call(&compiled, function, expected)?;
+        for calls in 1.. {
+            let before = live_bytes();
+            call(&compiled, function, expected)?;
+            match live_bytes().saturating_sub(before) {
+                0 => break,
+                bytes if calls == LEAKING_CALLS => {
+                    return Err(format!("leak: {bytes} bytes a call"));
+                }
+                _ => {}
+            }
+        }
+    }
+    println!("unloading");
+    Ok(())
+}
+
+pub fn serve(case: &str) -> ExitCode {
+    limit_resources();
+    let Err(failure) = check(&Vec::from_iter(case.split('+').map(Recipe::parse))) else {
+        return ExitCode::SUCCESS;
+    };
+    println!("failure {failure}");
+    ExitCode::FAILURE
+}
