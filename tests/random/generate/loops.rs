@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::branches::successor;
-use super::slices::{Amount, Slice};
+use super::slices::{Amount, Slice, is_sliceable};
 use crate::oracle::{Binary, Machine, Number, Outcome, Value};
 use crate::program::{Block, Type, Var, arrow, declarations, list, names, types_of};
 
@@ -136,13 +136,12 @@ impl Builder<'_> {
 
     /// A tensor, one of its axes, and a size of tile that divides that axis.
     fn tiling(&mut self) -> Option<(Var, usize, usize)> {
-        let whole = self.tensor_where(|ty| ty.rank() > 0)?;
+        let whole = self.tensor_where(is_sliceable)?;
         let axis = self.rng.below(whole.ty.rank());
         let size = whole.ty.shape()[axis];
-        let tiles =
-            Vec::from_iter((1..=size.max(1)).filter(|tile| size % tile == 0 && size / tile <= 8));
+        let tiles = Vec::from_iter((1..=size).filter(|tile| size % tile == 0 && size / tile <= 8));
         let tile = self.rng.one_of(&tiles[..(tiles.len() - 1).max(1)]);
-        (size > 0).then_some((whole, axis, tile))
+        Some((whole, axis, tile))
     }
 
     fn tile_at(&mut self, whole: Type, axis: usize, tile: usize, offset: Var) -> Slice {

@@ -8,6 +8,11 @@ use super::Builder;
 use crate::oracle::{Machine, reshaped};
 use crate::program::{Kind, Type, Var, list};
 
+/// MLIR's verifier refuses even an empty slice of an empty array.
+pub fn is_sliceable(ty: Type) -> bool {
+    ty.rank() > 0 && ty.count() > 0
+}
+
 /// A number that an operation holds, or takes as an operand.
 #[derive(Clone, Copy)]
 pub enum Amount {
@@ -147,9 +152,10 @@ impl Builder<'_> {
 
     /// A value that a cast would give this type, cut from one in the pool.
     pub fn part_of_larger(&mut self, ty: Type) -> Option<Var> {
-        let may_cut = self.rng.percent(60) && ty.rank() > 0;
+        let may_cut = self.rng.percent(60);
         let whole = self.pick(|whole| {
             may_cut
+                && is_sliceable(whole)
                 && if ty.kind == Kind::Strided {
                     whole.is_memref()
                 } else {
@@ -163,7 +169,7 @@ impl Builder<'_> {
     }
 
     pub fn extract_slice(&mut self) -> Option<()> {
-        let source = self.tensor_where(|ty| ty.rank() > 0)?;
+        let source = self.tensor_where(is_sliceable)?;
         let slice = self.any_slice(source.ty);
         let part = self.slice_from(source, &slice);
         self.offer(part);
@@ -171,7 +177,7 @@ impl Builder<'_> {
     }
 
     pub fn subview(&mut self) -> Option<()> {
-        let source = self.memref_where(|ty| ty.rank() > 0)?;
+        let source = self.memref_where(is_sliceable)?;
         let slice = self.any_slice(source.ty);
         let part = self.slice_from(source, &slice);
         self.offer(part);
@@ -185,7 +191,7 @@ impl Builder<'_> {
     }
 
     pub fn insert_slice(&mut self) -> Option<()> {
-        let whole = self.tensor_where(|ty| ty.rank() > 0)?;
+        let whole = self.tensor_where(is_sliceable)?;
         let result = self.insert_slice_into(whole);
         self.offer(result);
         Some(())
@@ -210,7 +216,7 @@ impl Builder<'_> {
 
     /// The pattern that tiling leaves, and near misses that put the slice back somewhere else.
     pub fn update_slice(&mut self) -> Option<()> {
-        let mut whole = self.tensor_where(|ty| ty.rank() > 0)?;
+        let mut whole = self.tensor_where(is_sliceable)?;
         let mut slice = self.any_slice(whole.ty);
         let mut changed = self.changed_slice(whole, &slice);
         match self.rng.below(8) {
@@ -229,7 +235,7 @@ impl Builder<'_> {
 
     /// Fills an empty tensor with two parts, which the compiler would like to compute in place.
     pub fn assemble(&mut self) -> Option<()> {
-        let ty = Some(self.any_tensor_type()).filter(|ty| ty.rank() > 0 && ty.count() > 0)?;
+        let ty = Some(self.any_tensor_type()).filter(|&ty| is_sliceable(ty))?;
         let axis = self.rng.below(ty.rank());
         let (first, second) = (ty.shape()[axis], self.size().max(1));
         let mut whole = self.empty(ty.resized(axis, first + second));

@@ -3,6 +3,7 @@
 use ndarray::Axis;
 
 use super::Builder;
+use super::slices::is_sliceable;
 use crate::oracle::{Array, Number, tabulate};
 use crate::program::{Type, Var, list, names, types_of};
 
@@ -18,7 +19,7 @@ impl Builder<'_> {
         let result = match self.rng.below(12) {
             0..=3 if tensor.ty.count() > 0 => self.insert_into(tensor),
             4..=5 if !tensor.ty.element.is_complex() => self.elementwise_on(tensor),
-            6..=7 if tensor.ty.rank() > 0 => self.insert_slice_into(tensor),
+            6..=7 if is_sliceable(tensor.ty) => self.insert_slice_into(tensor),
             8 => self.fill_into(tensor),
             _ => self.generic_into(tensor, true)[0],
         };
