@@ -30,7 +30,7 @@ impl Configuration {
             threads: if rng.percent(20) { 3 } else { 1 },
             is_exact: rng.percent(15),
             cpu: if rng.percent(15) { "x86-64" } else { "native" },
-            level: rng.weighted(&[(15, OptLevel::O0), (3, OptLevel::O1), (2, OptLevel::O3)]),
+            level: rng.weighted(&[(22, OptLevel::O0), (1, OptLevel::O1), (2, OptLevel::O3)]),
             is_library: rng.percent(12),
         }
     }

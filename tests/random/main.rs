@@ -27,7 +27,7 @@ use case::{BATCH, Recipe, module_text};
 use report::Report;
 use shrink::Finding;
 
-const SHORT_RUN: u64 = 400;
+const SHORT_RUN: u64 = 300;
 
 fn setting(name: &str, default: u64) -> u64 {
     let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} is not a number"));

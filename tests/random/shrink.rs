@@ -52,7 +52,7 @@ impl Finding {
                 break;
             }
         }
-        shrinker.best
+        shrinker.best.isolate()
     }
 }
 

@@ -36,6 +36,11 @@ pub struct Step {
     pub children: u64,
 }
 
+/// It is short because failures print it.
+pub fn part_id(parent: u64, child: u64) -> u64 {
+    hash(parent, child) >> 32
+}
+
 pub struct Builder<'r> {
     pub recipe: &'r Recipe,
     pub theme: Theme,
@@ -61,7 +66,7 @@ pub struct Builder<'r> {
 impl Builder<'_> {
     pub fn next_key(&mut self) -> u64 {
         self.step.children += 1;
-        hash(self.step.id, !self.step.children)
+        part_id(self.step.id, !self.step.children)
     }
 
     /// Whether to generate a part, which the shrinker may drop. A step has a name.

@@ -42,7 +42,7 @@ impl Builder<'_> {
         self.some(count, |builder| {
             // Only what is in the pool is data. The rest are sizes and the like, which must stay.
             let operand = |&var: &Var| {
-                let may_change = builder.pool.contains(&var)
+                let may_change = builder.pool.iter().any(|other| other.id == var.id)
                     && (!var.ty.is_memref() || !builder.place.is_parallel);
                 if may_change { builder.value_of(var.ty) } else { var }
             };

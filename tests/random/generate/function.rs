@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::builder::Step;
+use super::builder::{Step, part_id};
 use super::{Builder, Memory, Place, Theme};
 use crate::case::Recipe;
 use crate::program::{Element, Function, Var, arrow, declarations, mentions, types_of};
@@ -70,7 +70,7 @@ impl Builder<'_> {
         let mut results = Vec::new();
         for var in self.pool.clone() {
             for (copy, chance) in [(0, 15), (1, 2)] {
-                let id = hash(var.key, copy);
+                let id = part_id(var.key, copy);
                 let is_loose = copy == 0 && !self.used.contains(&var.id) && !self.is_argument(var);
                 if (is_loose || Rng::new(id).percent(chance)) && self.keeps(id, "") {
                     let is_odd = var.ty.element.has_odd_width();

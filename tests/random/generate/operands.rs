@@ -105,21 +105,31 @@ impl Builder<'_> {
 
     /// A new value, which later steps may use again.
     pub fn fresh(&mut self, ty: Type) -> Var {
-        let var = match self.rng.below(10) {
+        let (key, offered) = (self.next_key(), self.pool.len());
+        let var = self.some(1, |builder| builder.computed(ty)).pop().flatten();
+        let var = match var {
+            Some(var) => Var { key, ..self.coerce(var, ty) },
+            None => self.as_step(key, |builder| Var { key, ..builder.input(ty) }),
+        };
+        self.pool.truncate(offered);
+        self.used.insert(var.id);
+        self.offer(var);
+        var
+    }
+
+    /// A value made inside the function. Otherwise it is to be an argument.
+    fn computed(&mut self, ty: Type) -> Option<Var> {
+        Some(match self.rng.below(10) {
             0..=3 if ty.is_memref() => self.filled_allocation("alloc", ty),
-            _ if ty.is_memref() || ty.is_sparse() => self.input(ty),
+            _ if ty.is_memref() || ty.is_sparse() => return None,
             0..=1 => self.random_constant(ty),
-            2 if ty.is_tensor() => self.splat(ty),
+            2 if ty.is_tensor() && !ty.element.is_complex() => self.splat(ty),
             3 if ty.is_tensor() => {
                 let empty = self.empty(ty);
                 self.fill_into(empty)
             }
-            _ => self.input(ty),
-        };
-        let var = self.coerce(var, ty);
-        self.used.insert(var.id);
-        self.offer(var);
-        var
+            _ => return None,
+        })
     }
 
     fn data(&mut self, ty: Type) -> Array {
@@ -139,7 +149,7 @@ impl Builder<'_> {
     }
 
     pub fn is_argument(&self, var: Var) -> bool {
-        self.arguments.iter().any(|argument| argument.var == var)
+        self.arguments.iter().any(|argument| argument.var.id == var.id)
     }
 
     pub fn input(&mut self, ty: Type) -> Var {

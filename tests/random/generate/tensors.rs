@@ -68,9 +68,6 @@ impl Builder<'_> {
     }
 
     pub fn splat(&mut self, ty: Type) -> Var {
-        if ty.element.is_complex() {
-            return self.input(ty);
-        }
         let (scalar, sizes) = (self.scalar(ty.element), self.dynamic_sizes(ty));
         let sizes = if sizes.is_empty() { sizes } else { format!("[{sizes}]") };
         let text = format!("tensor.splat {scalar}{sizes} : {ty}");
