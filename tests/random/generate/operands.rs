@@ -255,7 +255,9 @@ impl Builder<'_> {
         let has_size = |var: &&Var| var.ty.is_tensor() && var.ty.shape().contains(&size);
         let salt = self.rng.bits();
         let source = self.pool.iter().filter(has_size).min_by_key(|var| hash(salt, var.key));
-        let Some(&source) = source.filter(|_| salt % 4 != 0) else { return self.known_index(size) };
+        let Some(&source) = source.filter(|_| !salt.is_multiple_of(4)) else {
+            return self.known_index(size);
+        };
         let axis = source.ty.shape().iter().position(|&other| other == size).unwrap();
         let axis = self.index(axis);
         let text = format!("tensor.dim {source}, {axis} : {}", source.ty);

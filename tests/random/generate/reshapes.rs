@@ -60,7 +60,8 @@ impl Builder<'_> {
         if size == 0 {
             return self.rng.one_of(&[[0, 2], [3, 0], [0, 1]]);
         }
-        let factor = self.rng.one_of(&Vec::from_iter((1..=size).filter(|n| size % n == 0)));
+        let factor =
+            self.rng.one_of(&Vec::from_iter((1..=size).filter(|n| size.is_multiple_of(*n))));
         [factor, size / factor]
     }
 

@@ -196,7 +196,7 @@ pub fn evaluate(function: &Function) -> Outcome<Expected> {
         arguments: function.arguments.iter().map(|argument| machine.array(argument.var)).collect(),
     };
     for number in expected.results.iter().chain(&expected.arguments).flatten() {
-        number.defined()?;
+        number.assert_defined();
     }
     Ok(expected)
 }

@@ -34,9 +34,8 @@ impl Number {
         Self::real(value << unused >> unused)
     }
 
-    pub fn defined(self) -> Outcome<Self> {
-        assert!(self.im != i64::MIN, "the generator read new memory");
-        Ok(self)
+    pub fn assert_defined(self) {
+        assert!(self.im != Self::UNDEFINED.im, "the generator read new memory");
     }
 
     pub fn magnitude(self) -> i128 {
@@ -45,18 +44,20 @@ impl Number {
 
     /// The same number, if the type can hold it.
     pub fn exactly(self, element: Element) -> Outcome<Self> {
+        self.assert_defined();
         if element.is_integer() {
             require(Self::wrapped(self.re, element) == self)?;
         } else {
             require_exact(self.magnitude(), element)?;
         }
-        self.defined()
+        Ok(self)
     }
 
     /// A signed conversion.
     pub fn cast(self, from: Element, to: Element) -> Outcome<Self> {
+        self.assert_defined();
         if from.is_integer() && to.is_integer() {
-            Ok(Self::wrapped(self.defined()?.re, to))
+            Ok(Self::wrapped(self.re, to))
         } else {
             self.exactly(to)
         }
@@ -116,7 +117,8 @@ impl Binary {
     }
 
     pub fn apply(self, element: Element, a: Number, b: Number) -> Outcome<Number> {
-        let (a, b) = (a.defined()?, b.defined()?);
+        a.assert_defined();
+        b.assert_defined();
         if self == Self::Mul && !element.is_integer() {
             require_exact(a.magnitude() * b.magnitude(), element)?;
             return Ok(Number { re: a.re * b.re - a.im * b.im, im: a.re * b.im + a.im * b.re });

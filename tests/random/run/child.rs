@@ -9,6 +9,7 @@ use super::call::call;
 use crate::case::{Configuration, Recipe, module_text};
 
 const CPU_SECONDS: u64 = 30;
+const MEMORY_BYTES: u64 = 4 << 30;
 /// For deadlocks, which use no CPU. It is long so that a busy machine cannot reach it.
 const WALL_SECONDS: u32 = 600;
 /// Pools and caches may grow during a few calls, but a leak grows during all.
@@ -19,6 +20,7 @@ fn limit_resources() {
     // SAFETY: these calls only read their arguments.
     unsafe {
         libc::setrlimit(libc::RLIMIT_CPU, &limit(CPU_SECONDS));
+        libc::setrlimit(libc::RLIMIT_DATA, &limit(MEMORY_BYTES));
         libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
         libc::alarm(WALL_SECONDS);
     }
