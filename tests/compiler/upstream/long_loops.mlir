@@ -4,7 +4,7 @@
 // CHECK: scf.for
 // CHECK: memref.alloca
 // CHECK: vector.transfer_read {{.*}} vector<8xf32>
-// PASS: hoist-allocas
+// PASS: bound-stack
 // CHECK-NOT: scf.for
 // CHECK: memref.alloca
 // CHECK: scf.for

@@ -87,7 +87,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
-    pass("llvm dialect", "hoist-allocas", &[BuiltIn], Edit(memory::stack::bound_stack)),
+    pass("llvm dialect", "bound-stack", &[BuiltIn], Edit(memory::stack::bound_stack)),
     pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
 
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
