@@ -84,8 +84,9 @@ impl Compiler {
     }
 
     /// Whether to keep floating-point arithmetic exactly as written. By default the fast pipeline
-    /// reorders the sums of linalg reductions, fuses multiplies with adds, and uses vector forms
-    /// of `exp`, `log`, `tanh` and `erf`.
+    /// reorders the sums of linalg reductions, fuses a reduction's running sum with the product that
+    /// it adds, and uses vector forms of small powers, `exp`, `log`, `tanh` and `erf`. No other
+    /// multiply is fused with an add, unless the module gives both `fastmath<contract>`.
     pub fn exact_arithmetic(mut self, exact: bool) -> Self {
         self.options.exact_arithmetic = exact;
         self

@@ -1,5 +1,6 @@
 //! The tests that need the JIT. They share one binary, because each takes seconds to link.
 
+mod accuracy;
 mod allocations;
 mod calls;
 mod checks;

@@ -12,6 +12,9 @@ pub const MESSAGE: &str = "mlir_memref.message";
 /// drop. Set by `check-shapes`, read by `check-scalars`.
 pub const DEFERRED: &str = "mlir_memref.unchecked";
 
+/// On the location of a `math.atan2` that can be folded safely. Set and read by `prevent-folds` and
+/// `prevent-scalar-folds`.
+pub const GUARDED_ANGLE: &str = "mlir_memref.guarded_angle";
 /// On a `linalg.generic` that the module itself has. Set and read by `elementwise-to-linalg`.
 pub const WRITTEN_BY_HAND: &str = "mlir_memref.written_by_hand";
 /// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-operands`, read by
@@ -19,6 +22,12 @@ pub const WRITTEN_BY_HAND: &str = "mlir_memref.written_by_hand";
 pub const INDEX_LIST: &str = "mlir_memref.indices";
 /// On a loop of the sparsifier's, which sets it. Read by `prefetch`.
 pub const SPARSE_LOOP: &str = "Emitted from";
+/// On the location of a sparse reduction, since the sparsifier drops `fastmath` flags. Set by
+/// `mark-sparse-sums`, read by `relax-arithmetic`.
+pub const SPARSE_SUM: &str = "mlir_memref.sparse_sum";
+/// On the location of the arithmetic that stands for a `math` operation. Set by `relax-arithmetic`,
+/// read where sums are fused.
+pub const APPROXIMATION: &str = "mlir_memref.approximation";
 
 /// On a `linalg.generic`: its [plan](crate::analysis::plan). Set by `select`; read by `fuse`,
 /// `bufferize`, `zero`, `emit-sparse` and `emit`.

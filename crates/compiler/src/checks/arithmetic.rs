@@ -1,4 +1,4 @@
-//! Checks integer divisions, and the steps of loops.
+//! Checks integer divisions and powers, and the steps of loops.
 
 use mlir_memref_ir::{Builder, Op, Predicate};
 
@@ -38,6 +38,20 @@ pub(super) fn check_division(checker: &mut Checker, op: Op) {
         let holds = b.or(is_not_minus_one, b.compare(dividend, Predicate::Ne, lowest));
         checker.require(op, b.all(holds), "dividing the lowest integer by -1 overflows", &[]);
     }
+}
+
+/// A negative power is a division.
+pub(super) fn check_power(checker: &mut Checker, op: Op) {
+    if !op.is("math.ipowi") || op.result().ty().is_tensor() {
+        return;
+    }
+    let b = Builder::before(op);
+    let zero = b.integer(0, op.result().ty());
+    let holds = b.or(
+        b.compare(op.operand(0), Predicate::Ne, zero),
+        b.compare(zero, Predicate::Sle, op.operand(1)),
+    );
+    checker.require(op, b.all(holds), "zero has no negative power", &[]);
 }
 
 pub(super) fn check_step(checker: &mut Checker, op: Op) {

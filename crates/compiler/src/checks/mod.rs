@@ -38,6 +38,7 @@ pub(crate) fn sizes_and_indices(module: Op) {
 pub(crate) fn scalar_operations(module: Op) {
     each_op(module, |checker, op| {
         arithmetic::check_division(checker, op);
+        arithmetic::check_power(checker, op);
         if op.is("memref.load") && op.location().has_mark(DEFERRED) {
             access::check(checker, op);
         }

@@ -10,8 +10,9 @@ use crate::analysis::interface::Interface;
 const C_LIBRARY: [&str; 9] =
     ["abort", "aligned_alloc", "free", "malloc", "memcpy", "memset", "printf", "puts", "realloc"];
 
-/// Each also has a form that ends in `f`.
-const LIBM: [&str; 38] = [
+/// Each also has a form for each of [`LIBM_SUFFIXES`]. What only LLVM calls need not be here, because
+/// every definition has been renamed by then.
+const LIBM: [&str; 47] = [
     "acos",
     "acosh",
     "asin",
@@ -19,11 +20,20 @@ const LIBM: [&str; 38] = [
     "atan",
     "atan2",
     "atanh",
+    "catan",
     "cbrt",
+    "ccos",
     "ceil",
+    "cexp",
+    "clog",
     "copysign",
     "cos",
     "cosh",
+    "cpow",
+    "csin",
+    "csqrt",
+    "ctan",
+    "ctanh",
     "erf",
     "erfc",
     "exp",
@@ -52,12 +62,13 @@ const LIBM: [&str; 38] = [
     "trunc",
 ];
 
+const LIBM_SUFFIXES: [&str; 4] = ["", "f", "l", "f128"];
+
 const PREFIXES: [&str; 5] = ["__", "_mlir_memref", "mlirAsyncRuntime", "mlir_memref", "omp_"];
 
 fn is_reserved(name: &str) -> bool {
     C_LIBRARY.contains(&name)
-        || LIBM.contains(&name)
-        || name.strip_suffix('f').is_some_and(|double| LIBM.contains(&double))
+        || LIBM_SUFFIXES.iter().filter_map(|end| name.strip_suffix(end)).any(|f| LIBM.contains(&f))
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || is_helper(name)
 }

@@ -5,6 +5,9 @@
 
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
+use crate::analysis::structured::{Generic, touches_sparse};
+use crate::marks::{APPROXIMATION, SPARSE_SUM};
+
 /// `(exp(r) - 1 - r) / r²` for `|r| ≤ ln 2 / 2`.
 const EXP: [f64; 5] = [0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_736, 0.001_381_455_9];
 /// `(log(1 + r) - r) / r²` for `√½ ≤ 1 + r ≤ √2`.
@@ -61,24 +64,75 @@ pub(crate) fn relax(module: Op) {
         // Elsewhere a scalar call would not be vectorised, and libm's is more accurate.
         let is_vectorised = op.ancestors().any(|outer| outer.is("linalg.generic"))
             || op.operand(0).ty().is_vector();
-        if let Some(replacement) = is_vectorised
-            .then(|| Floats { b: Builder::before(op), like: op.operand(0) }.expand(op))
-            .flatten()
+        let b = Builder::before(op).located(op.location().marked(APPROXIMATION));
+        if let Some(replacement) =
+            is_vectorised.then(|| Floats { b, like: op.operand(0) }.expand(op)).flatten()
         {
             op.replace_with(&[replacement]);
         }
     }
-    for op in module.find(&["arith.addf", "arith.subf", "arith.mulf"]) {
-        op.allow("contract");
+    for step in module.find(&["arith.addf", "arith.subf"]).into_iter().filter(is_sparse_sum) {
+        if let Some(sum) = step.operands().into_iter().find(|&sum| is_running(sum, step)) {
+            fuse(sum, step);
+        }
     }
 }
 
-/// Lets LLVM split the sum or product that takes `accumulator` to `next` over vector lanes.
+/// If `accumulator` is the running value of a linalg reduction, lets LLVM split the sum or product
+/// that takes it to `next` over vector lanes, and fuse the sum with the product that it adds.
 pub(crate) fn reassociate(accumulator: Value, next: Value) {
-    let step = next.definition().filter(|op| {
-        matches!(op.name(), "arith.addf" | "arith.mulf") && op.operands().contains(&accumulator)
-    });
-    step.into_iter().for_each(|op| op.allow("reassoc"));
+    let step = next.definition().filter(|op| op.operands().contains(&accumulator));
+    let Some(step) = step.filter(|_| is_reduction(accumulator.block().parent())) else { return };
+    if matches!(step.name(), "arith.addf" | "arith.mulf") {
+        step.allow("reassoc");
+    }
+    fuse(accumulator, step);
+}
+
+pub(crate) fn mark_sparse_sums(module: Op) {
+    let generics = module.find(&["linalg.generic"]).into_iter();
+    for generic in generics.filter(|&op| touches_sparse(op) && is_reduction(op)) {
+        // The sparsifier copies the bodies of `sparse_tensor.reduce` and its like, with their locations.
+        for op in generic.find(&["arith.addf", "arith.subf"]).into_iter().chain([generic]) {
+            op.set_location(op.location().marked(SPARSE_SUM));
+        }
+    }
+}
+
+fn is_reduction(op: Op) -> bool {
+    Generic::of(op).is_some_and(|generic| generic.reductions.contains(&true))
+}
+
+fn is_sparse_sum(op: &Op) -> bool {
+    op.location().has_mark(SPARSE_SUM)
+}
+
+/// Whether the sparsifier's loops carry `sum`, or keep it in the place where `step` is stored.
+fn is_running(sum: Value, step: Op) -> bool {
+    let Some(load) = sum.definition() else {
+        let owner = sum.block().parent();
+        return owner.dialect() == "scf" && is_sparse_sum(&owner);
+    };
+    let stores_back = |(user, _): &(Op, usize)| {
+        user.is("memref.store") && user.operands()[1..] == load.operands()
+    };
+    load.is("memref.load") && step.result().uses().iter().any(stores_back)
+}
+
+/// LLVM fuses a multiply with an add only if both allow it, so flags in pairs reach no further.
+fn fuse(sum: Value, step: Op) {
+    let term = match (step.name(), &step.operands()[..]) {
+        ("arith.addf" | "arith.subf", &[first, term]) if first == sum => term,
+        ("arith.addf", &[term, _]) => term,
+        _ => return,
+    };
+    // Any other use would see the product rounded, and the sum would not.
+    let is_free =
+        |product: &Op| term.uses().len() == 1 && !product.location().has_mark(APPROXIMATION);
+    if let Some(product) = term.defined_by("arith.mulf").filter(is_free) {
+        product.allow("contract");
+        step.allow("contract");
+    }
 }
 
 /// Arithmetic on values of the type of `like`, a float or a vector of them.
@@ -131,6 +185,17 @@ impl Floats {
         self.b.apply("arith.mulf", &[a, b])
     }
 
+    /// `a b + c`, which LLVM may fuse. No other operation of an approximation allows that.
+    fn mul_add(self, a: Value, b: Value, c: Value) -> Value {
+        let product = self.mul(a, b);
+        let sum = self.add(product, c);
+        [product, sum]
+            .into_iter()
+            .filter_map(Value::definition)
+            .for_each(|op| op.allow("contract"));
+        sum
+    }
+
     /// False for NaN, so a `select` that keeps `x` otherwise lets NaN through.
     fn is(self, x: Value, order: Order, limit: f64) -> Value {
         let (b, predicate) = (self.b, self.b.context.integer(64).integer_attr(order as i64));
@@ -146,7 +211,7 @@ impl Floats {
 
     fn polynomial(self, x: Value, coefficients: &[f64]) -> Value {
         let terms = coefficients.iter().rev().map(|&coefficient| self.number(coefficient));
-        terms.reduce(|sum, term| self.add(self.mul(sum, x), term)).expect("there are coefficients")
+        terms.reduce(|sum, term| self.mul_add(sum, x, term)).expect("there are coefficients")
     }
 
     /// `exp(x) = 2ⁿ exp(r)`, where `x = n ln 2 + r`.
@@ -154,12 +219,12 @@ impl Floats {
         // Adding this rounds to an integer, and leaves it in the low bits.
         const ROUNDER: f32 = 12_582_912.0;
         let (b, x) = (self.b, self.clamp(x, -104.0, 89.0));
-        let shifted = self
-            .add(self.mul(x, self.number(std::f64::consts::LOG2_E)), self.number(ROUNDER.into()));
+        let shifted =
+            self.mul_add(x, self.number(std::f64::consts::LOG2_E), self.number(ROUNDER.into()));
         let n = self.add(shifted, self.number((-ROUNDER).into()));
-        let r = LN_2.iter().fold(x, |rest, part| self.add(self.mul(n, self.number(-part)), rest));
-        let reduced = self
-            .add(self.add(self.mul(self.mul(r, r), self.polynomial(r, &EXP)), r), self.number(1.0));
+        let r = LN_2.iter().fold(x, |rest, part| self.mul_add(n, self.number(-part), rest));
+        let reduced =
+            self.add(self.mul_add(self.mul(r, r), self.polynomial(r, &EXP), r), self.number(1.0));
 
         // Two factors, each a normal float, reach both the subnormals and infinity.
         let biased = b.apply(
@@ -190,11 +255,12 @@ impl Floats {
             b.select(is_subnormal, self.number(-23.0), self.number(0.0)),
         );
         let r = self.add(mantissa, self.number(-1.0));
-        let small = self.add(
-            self.mul(self.mul(r, r), self.polynomial(r, &LOG)),
+        let small = self.mul_add(
+            self.mul(r, r),
+            self.polynomial(r, &LOG),
             self.mul(n, self.number(LN_2[1])),
         );
-        let finite = self.add(self.mul(n, self.number(LN_2[0])), self.add(small, r));
+        let finite = self.mul_add(n, self.number(LN_2[0]), self.add(small, r));
 
         let is_positive_finite = b.compare(
             b.apply("arith.subi", &[self.to_bits(x), self.bits(1)]),

@@ -24,6 +24,7 @@ const fn pass(
 #[rustfmt::skip]
 pub(super) const PASSES: &[Pass] = &[
     pass("parse", "interface", &[], Run(read_interface)),
+    pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
 
     pass("tosa", "tosa-ranks", &[BuiltIn, Had("tosa")], Run(infer_tosa_ranks)),
     pass("tosa", "tosa-to-linalg", &[BuiltIn, Had("tosa")], Upstream(TOSA_TO_LINALG)),
@@ -33,6 +34,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("linalg", "snapshots", &[BuiltIn, Had("bufferization")], Edit(lower::snapshots::take_at_each_use)),
     pass("linalg", "sparse-selects", &[BuiltIn, Sparse], Edit(sparse::select_by_branching)),
     pass("linalg", "elementwise-to-linalg", &[BuiltIn], Run(|unit| tensors::elementwise_to_linalg(&mut unit.ir))),
+    pass("linalg", "prevent-scalar-folds", &[BuiltIn], Edit(upstream::math::prevent_scalar_folds)),
     pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
 
     pass("checks", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
@@ -60,6 +62,7 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("sparsify", "sparse-destinations", &[BuiltIn, Sparse], Edit(memory::destinations::unshare)),
     pass("sparsify", "sparse-operands", &[BuiltIn, Sparse], Run(|unit| sparse::mend_operands(&mut unit.ir))),
+    pass("sparsify", "mark-sparse-sums", &[Fast, Sparse, Relaxed], Edit(kernels::math::mark_sparse_sums)),
     pass("sparsify", "sparsify", &[BuiltIn, Sparse], Run(|unit| sparse::sparsify(&mut unit.ir))),
 
     pass("bufferize", "lift-jumps", &[BuiltIn], Run(|unit| lower::control::lift_jumps(&mut unit.ir))),
@@ -85,6 +88,7 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),
     pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
+    pass("llvm dialect", "expand-math", &[BuiltIn], Run(|unit| upstream::math::expand(&unit.ir))),
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
     pass("llvm dialect", "bound-stack", &[BuiltIn], Edit(memory::stack::bound_stack)),

@@ -2,5 +2,6 @@
 
 pub(crate) mod broadcasts;
 pub(crate) mod globals;
+pub(crate) mod math;
 pub(crate) mod repair;
 pub(crate) mod sparse;
