@@ -94,11 +94,8 @@ impl Bufferizer<'_> {
         for (position, operand) in
             operands.iter_mut().enumerate().filter(|(_, operand)| is_tensor(operand))
         {
-            let is_output = position >= generic.inputs.len();
-            *operand = is_output
-                .then(|| *written.next().expect("each has a buffer"))
-                .unwrap_or_else(|| self.buffer(*operand))
-                .memref;
+            let own = if position >= generic.inputs.len() { written.next().copied() } else { None };
+            *operand = own.unwrap_or_else(|| self.buffer(*operand)).memref;
         }
         self.lend_to_regions(op)?;
         let rebuilt = op.rebuild(&operands, &[]);

@@ -16,7 +16,7 @@ use crate::marks::OWNED;
 const MOST_WRITERS: usize = 64;
 
 impl Bufferizer<'_> {
-    pub(super) fn to_tensor(&mut self, b: Builder, op: Op) {
+    pub(super) fn tensor_of_memref(&mut self, b: Builder, op: Op) {
         let (memref, tensor) = (op.operand(0), op.result());
         // The sparsifier writes a dense result through its destination's buffer, and hands that back.
         if let Some(&buffer) = self.exposed.get(&memref).filter(|buffer| {
@@ -88,7 +88,7 @@ impl Bufferizer<'_> {
         }
     }
 
-    pub(super) fn to_buffer(&mut self, b: Builder, op: Op) {
+    pub(super) fn memref_of_tensor(&mut self, b: Builder, op: Op) {
         let (tensor, ty) = (op.operand(0), op.result().ty());
         let (fate, users) = self.aliases.follow(op.result());
         let scope = self.scope();

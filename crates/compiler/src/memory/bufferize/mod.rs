@@ -128,8 +128,8 @@ impl Bufferizer<'_> {
             "tensor.cast" => self.cast(b, op),
             "tensor.collapse_shape" | "tensor.expand_shape" => self.regroup(b, op),
             "tensor.reshape" => self.reshape(b, op),
-            "bufferization.to_tensor" => self.to_tensor(b, op),
-            "bufferization.to_buffer" => self.to_buffer(b, op),
+            "bufferization.to_tensor" => self.tensor_of_memref(b, op),
+            "bufferization.to_buffer" => self.memref_of_tensor(b, op),
             "bufferization.materialize_in_destination" => self.materialize(b, op),
             _ => return Err(self.refuse(op)),
         }
