@@ -12,8 +12,8 @@ const SHOWN_ELEMENTS: usize = 64;
 
 #[derive(Default)]
 pub struct Report {
-    /// The seeds of the failures, by title.
-    seeds: BTreeMap<String, Vec<u64>>,
+    /// The seeds of the failures, by title. Those that fail only together are joined by `+`.
+    seeds: BTreeMap<String, Vec<String>>,
 }
 
 impl Report {
@@ -23,7 +23,8 @@ impl Report {
     }
 
     pub fn add(&mut self, finding: &Finding) {
-        let (mut title, seed) = (finding.failure.symptom(), finding.recipes[0].seed);
+        let seeds = finding.recipes.iter().map(|recipe| recipe.seed.to_string());
+        let (mut title, seed) = (finding.failure.symptom(), Vec::from_iter(seeds).join("+"));
         if !finding.failure.names_its_cause() && !title.ends_with("generating") {
             let parts = finding.recipes.iter().flat_map(|recipe| recipe.realize().0.parts);
             let steps = BTreeSet::from_iter(parts.map(|(_, name)| name).filter(|n| !n.is_empty()));

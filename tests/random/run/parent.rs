@@ -23,7 +23,8 @@ impl Failure {
         self.kind().starts_with("failed")
     }
 
-    /// What stays the same while a case shrinks: the message without its numbers and types.
+    /// What stays the same while a case shrinks: the start of the message without its numbers and
+    /// types, and the operation that it blames.
     pub fn symptom(&self) -> String {
         if !self.names_its_cause() {
             return self.kind().into();
@@ -31,7 +32,9 @@ impl Failure {
         let is_prose =
             |word: &&str| !word.contains(|c: char| c.is_ascii_digit() || "<>[]?#".contains(c));
         let words = self.message.lines().next().unwrap().split_whitespace().filter(is_prose);
-        Vec::from_iter(words.take(16)).join(" ")
+        let note = self.message.split_once("current operation:");
+        let operation = note.and_then(|(_, operation)| operation.split('"').nth(1));
+        Vec::from_iter(words.take(14).chain(operation)).join(" ")
     }
 }
 
