@@ -27,11 +27,13 @@ impl Finding {
         if let Some(smaller) = called.or_else(|| Self::of(front)).or_else(|| Self::of(back)) {
             return smaller.isolate();
         }
-        for position in (0..self.recipes.len()).rev() {
-            let mut others = self.recipes.clone();
-            others.remove(position);
-            if !others.is_empty() {
-                self = Self::of(&others).unwrap_or(self);
+        for width in [8, 4, 2, 1] {
+            for start in (0..self.recipes.len()).step_by(width).rev() {
+                let mut others = self.recipes.clone();
+                others.drain(start..others.len().min(start + width));
+                if !others.is_empty() {
+                    self = Self::of(&others).unwrap_or(self);
+                }
             }
         }
         self

@@ -27,11 +27,20 @@ impl Builder<'_> {
         self.offer(result);
     }
 
+    /// Hides or shows sizes, sometimes by way of an unranked type.
     pub fn recast(&mut self) -> Option<()> {
         let source = self.reshapable(|ty| ty.rank() > 0)?;
         let ty = source.ty.with_dynamic(|_| self.rng.percent(50));
-        let result = self.coerce(source, ty);
-        self.offer(result);
+        if !self.rng.percent(25) {
+            let result = self.coerce(source, ty);
+            self.offer(result);
+            return Some(());
+        }
+        let (dialect, name) = (ty.dialect(), self.var(ty));
+        let unranked = format!("{dialect}<*x{}>", ty.element);
+        let text = format!("{name} = {dialect}.cast {source} : {} to {unranked}", source.ty);
+        self.effect(text, |_| Ok(()));
+        self.reshaping(source, ty, format!("{dialect}.cast {name} : {unranked} to {ty}"));
         Some(())
     }
 
