@@ -4,7 +4,7 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
 use mlir_memref::num_complex::Complex32;
-use mlir_memref::{Compiler, ErrorKind, Function, In, InOut, LoadOptions, Module, args};
+use mlir_memref::{Compiler, ErrorKind, Function, In, InOut, LoadOptions, Module, OptLevel, args};
 use ndarray::{Ix1, IxDyn, arr0};
 
 use crate::child::in_child;
@@ -211,4 +211,38 @@ fn a_panic_whose_payload_panics_when_dropped_is_an_error() {
         assert_fails(f.call(args![1]), ErrorKind::Host, &["@host", "panicked"]);
         assert_eq!(scalar::<i32>(f.call(args![2])), 2);
     });
+}
+
+/// The C functions take whole `int`s, and so see what a callee that trusts the ABI would.
+#[test]
+fn small_integers_reach_native_functions_widened() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "static long long digits(int flag, int low, int high) { return flag * 100000000LL + high * 1000LL + low; }
+        long long direct(int flag, int low, int high) { return digits(flag, low, high); }
+        long long _mlir_ciface_wrapped(int flag, int low, int high) { return digits(flag, low, high); }
+        void _mlir_ciface_paired(long long *results, int flag, int low, int high) { results[0] = results[1] = digits(flag, low, high); }";
+    let options = LoadOptions::new().library(link(folder.path(), "widths.c", source, &[]));
+    let kernel = "
+        func.func private @direct(i1, i8, ui16) -> i64
+        func.func private @wrapped(i1, i8, ui16) -> i64 attributes {llvm.emit_c_interface}
+        func.func private @paired(i1, i8, ui16) -> (i64, i64) attributes {llvm.emit_c_interface}
+        func.func @f(%x: i32) -> (i64, i64, i64, i64) {
+          %flag = arith.trunci %x : i32 to i1
+          %low = arith.trunci %x : i32 to i8
+          %half = arith.trunci %x : i32 to i16
+          %high = builtin.unrealized_conversion_cast %half : i16 to ui16
+          %a = call @direct(%flag, %low, %high) : (i1, i8, ui16) -> i64
+          %b = call @wrapped(%flag, %low, %high) : (i1, i8, ui16) -> i64
+          %c:2 = call @paired(%flag, %low, %high) : (i1, i8, ui16) -> (i64, i64)
+          %pointer = func.constant @direct : (i1, i8, ui16) -> i64
+          %d = call_indirect %pointer(%flag, %low, %high) : (i1, i8, ui16) -> i64
+          return %a, %b, %c#1, %d : i64, i64, i64, i64
+        }";
+    for compiler in [Compiler::new(), plain(), Compiler::new().opt_level(OptLevel::O0)] {
+        let f = try_load(&compiler, kernel, &options).unwrap().function("f").unwrap();
+        for (x, expected) in [(0x1234_fffe, 65_533_998i64), (0x7654_8003, 132_771_003)] {
+            let results = f.call(args![x]).unwrap();
+            assert_eq!([0, 1, 2, 3].map(|n| results[n].scalar::<i64>().unwrap()), [expected; 4]);
+        }
+    }
 }

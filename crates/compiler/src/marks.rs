@@ -11,6 +11,9 @@ pub const MESSAGE: &str = "mlir_memref.message";
 /// On the location of an access in a sparse operation's body, whose checks the sparsifier would
 /// drop. Set by `check-shapes`, read by `check-scalars`.
 pub const DEFERRED: &str = "mlir_memref.unchecked";
+/// On a location, followed by the name of the operation that was written there. Set by `origins`,
+/// read by every check.
+pub const WRITTEN_AS: &str = "mlir_memref.written_as.";
 
 /// On the location of a `math.atan2` that can be folded safely. Set and read by `prevent-folds` and
 /// `prevent-scalar-folds`.

@@ -90,10 +90,12 @@ impl Ty {
         ))))
     }
 
-    /// A dense constant of this static tensor type from its storage, if that has the right length.
+    /// A dense constant of this static tensor or vector type from its storage, if that has the right length.
     pub fn dense_attr(self, storage: &[u8]) -> Option<Attr> {
-        (self.is_tensor() && !self.is_unranked() && self.element().size().is_some())
-            .then_some(())?;
+        ((self.is_tensor() || self.is_vector())
+            && !self.is_unranked()
+            && self.element().size().is_some())
+        .then_some(())?;
         self.element_count()?;
         Attr::wrap(mlir!(mlirDenseElementsAttrRawBufferGet(
             self.raw(),
@@ -185,6 +187,13 @@ impl Attr {
         } else {
             self.elements().into_iter().filter_map(Self::integer).collect()
         }
+    }
+
+    /// The elements of a dense constant of `index`.
+    pub fn indices(self) -> Option<Vec<i64>> {
+        let ty = self.tensor_ty().filter(|ty| ty.element().is_index() && !self.is_resource())?;
+        let element = |index| mlir!(mlirDenseElementsAttrGetIndexValue(self.raw(), index)) as i64;
+        Some((0..ty.element_count()? as isize).map(element).collect())
     }
 
     /// The elements of a list, or else none.

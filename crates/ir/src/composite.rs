@@ -65,6 +65,14 @@ impl Ty {
         Self::from_raw(mlir!(mlirLLVMArrayTypeGet(self.raw(), length)))
     }
 
+    /// What an LLVM array, or an array of them, is made of. Any other type is itself.
+    pub fn innermost_of_arrays(self) -> Self {
+        if self.is_shaped() || !self.is_of_the_kind_of(self.context().pointer().llvm_array_of(0)) {
+            return self;
+        }
+        Self::from_raw(mlir!(mlirLLVMArrayTypeGetElementType(self.raw()))).innermost_of_arrays()
+    }
+
     /// The fields of an LLVM struct or array.
     pub fn fields(self) -> Option<Vec<Self>> {
         if mlir!(mlirTypeIsALLVMStructType(self.raw())) {

@@ -195,6 +195,17 @@ impl Op {
         attributes.entries().into_iter().find(|(own, _)| own == name).map(|(_, value)| value)
     }
 
+    /// Takes the attributes with these names off every argument of a function or a call.
+    pub fn remove_argument_attrs(self, names: &[&str]) {
+        let Some(old) = self.attr("arg_attrs") else { return };
+        let attributes = old.elements().into_iter().map(|attributes| {
+            let mut entries = attributes.entries();
+            entries.retain(|(name, _)| !names.contains(&name.as_str()));
+            self.context().dictionary(&entries)
+        });
+        self.set_attr("arg_attrs", self.context().array(attributes));
+    }
+
     /// Sets an attribute on each of a function's arguments whose type is accepted.
     pub fn set_argument_attrs(self, accept: impl Fn(Ty) -> bool, name: &str, value: crate::Attr) {
         let (context, old) =

@@ -28,6 +28,17 @@ impl Loc {
             || self.children().iter().any(|child| child.has_mark(mark))
     }
 
+    /// The rest of the first mark that starts with `prefix`.
+    pub fn mark_after(self, prefix: &str) -> Option<String> {
+        let name =
+            || bytes(mlir!(mlirIdentifierStr(mlir_sys::mlirLocationNameGetName(self.raw()))));
+        let own = mlir!(mlirLocationIsAName(self.raw())).then(name);
+        match own.and_then(|name| name.strip_prefix(prefix.as_bytes())) {
+            Some(rest) => Some(String::from_utf8_lossy(rest).into()),
+            None => self.children().into_iter().find_map(|child| child.mark_after(prefix)),
+        }
+    }
+
     fn children(self) -> Vec<Self> {
         if mlir!(mlirLocationIsAName(self.raw())) {
             vec![Self::from_raw(mlir!(mlirLocationNameGetChildLoc(self.raw())))]

@@ -68,6 +68,10 @@ impl Ty {
             || (self.integer_bits().is_some() && mlir!(mlirIntegerTypeIsSignless(self.raw())))
     }
 
+    pub fn is_unsigned(self) -> bool {
+        self.integer_bits().is_some() && mlir!(mlirIntegerTypeIsUnsigned(self.raw()))
+    }
+
     pub fn float_bits(self) -> Option<u32> {
         mlir!(mlirTypeIsAFloat(self.raw())).then(|| mlir!(mlirFloatTypeGetWidth(self.raw())))
     }

@@ -2,7 +2,7 @@
 
 use mlir_memref_ir::{Attr, Builder, Expr, Op, Predicate, Value};
 
-use super::Checker;
+use super::{Checker, Size};
 
 pub(super) fn check(checker: &mut Checker, op: Op) {
     match op.name() {
@@ -38,16 +38,23 @@ fn in_bounds(checker: &mut Checker, op: Op, axis: usize, index: Value, size: Val
 }
 
 /// The indices that follow the operand at `position`.
-fn indices(op: Op, position: usize) -> Vec<Value> {
+fn indices(checker: &Checker, op: Op, position: usize) -> Vec<Value> {
     let operands = &op.operands()[position + 1..];
     match op.attr("map") {
-        Some(map) => Builder::before(op).evaluate_map(&map.map(), operands),
+        Some(map) => {
+            let evaluate = |expr| {
+                let (index, is_exact) = Size::evaluate(Builder::before(op), expr, operands).split();
+                checker.require(op, is_exact, "the index overflows", &[]);
+                index
+            };
+            map.map().results.iter().map(evaluate).collect()
+        }
         None => operands[..op.operand(position).ty().rank()].to_vec(),
     }
 }
 
 fn element(checker: &mut Checker, op: Op, position: usize) {
-    for (axis, index) in indices(op, position).into_iter().enumerate() {
+    for (axis, index) in indices(checker, op, position).into_iter().enumerate() {
         let size = checker.size(op.operand(position), axis);
         in_bounds(checker, op, axis, index, size);
     }
@@ -68,6 +75,16 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
     };
     let promised = op.integers("in_bounds");
     let masking = op.parent().filter(|parent| parent.is("vector.mask"));
+    // The lowering would wrap an index that is far past the end, where all is padding anyway.
+    for (axis, _) in axes.iter().zip(&promised).filter(|(_, promise)| **promise == 0) {
+        let Some(axis) = *axis else { continue };
+        let (number, size) = (position + 1 + axis, checker.size(shaped, axis));
+        op.set_operand(
+            number,
+            Builder::before(masking.unwrap_or(op)).min(op.operand(number), size),
+        );
+    }
+    let starts = indices(checker, op, position);
     if let Some(mask) = masking
         .map(|parent| parent.operand(0))
         .or(op.operand_groups().pop().and_then(|mut mask| mask.pop()))
@@ -77,12 +94,12 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
             masking.unwrap_or(op),
             mask,
             shaped,
-            &indices(op, position),
+            &starts,
             &axes,
             &promised,
         );
     }
-    for (axis, index) in indices(op, position).into_iter().enumerate() {
+    for (axis, index) in starts.into_iter().enumerate() {
         let size = checker.size(shaped, axis);
         let lane_axis = axes.iter().position(|&own| own == Some(axis));
         if lane_axis.is_some_and(|lane_axis| promised.get(lane_axis) == Some(&0)) {
@@ -92,6 +109,7 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
         }
         in_bounds(checker, op, axis, index, size);
         if let Some(length) = lane_axis.and_then(|lane_axis| lengths[lane_axis]) {
+            // The index is in bounds by now, so as an unsigned number this cannot wrap.
             in_bounds(checker, op, axis, b.add(index, b.index(length - 1)), size);
         }
     }
@@ -152,7 +170,7 @@ fn masked_span(
 fn lanes(checker: &mut Checker, op: Op) {
     let (b, operands, shaped) = (Builder::before(op), op.operands(), op.operand(0));
     let (mask, starts, sizes) =
-        (operands[operands.len() - 2], indices(op, 0), checker.sizes(shaped));
+        (operands[operands.len() - 2], indices(checker, op, 0), checker.sizes(shaped));
     let (Some(&start), Some(count)) = (starts.last(), mask.ty().element_count()) else { return };
     let (word, flat) = (b.context.integer(64), |vector: Value| {
         b.cast("vector.shape_cast", vector, vector.ty().element().vector_of(count))
@@ -180,7 +198,7 @@ fn lanes(checker: &mut Checker, op: Op) {
         mask = b.compare(offsets, Predicate::Ult, b.broadcast(active, lanes));
     }
 
-    // Scattered offsets may cross into later rows of a contiguous array.
+    // Scattered offsets may cross into later rows of a contiguous array. They wrap as addresses do.
     let is_flat = is_scattered && (shaped.ty().is_tensor() || shaped.ty().has_identity_layout());
     let (start, extent) = match is_flat {
         true => (
@@ -188,7 +206,7 @@ fn lanes(checker: &mut Checker, op: Op) {
                 .iter()
                 .zip(&sizes)
                 .fold(b.index(0), |linear, (&index, &size)| b.add(b.mul(linear, size), index)),
-            b.product(sizes.iter().copied()),
+            checker.product(op, &sizes),
         ),
         false => (start, sizes[sizes.len() - 1]),
     };

@@ -1,6 +1,6 @@
 //! Checks the size of each allocation, which would otherwise reach the allocator wrapped.
 
-use mlir_memref_ir::{Builder, Op};
+use mlir_memref_ir::{Builder, Op, Ty};
 
 use super::Checker;
 
@@ -20,9 +20,26 @@ pub(super) fn check(checker: &mut Checker, op: Op) {
         .shape()
         .into_iter()
         .flatten()
-        .chain([ty.element().size().unwrap_or(64)])
+        .chain([element_bytes(ty)])
         .map(|size| b.index(size.max(1)));
     let factors: Vec<_> =
         statics.chain(sizes.into_iter().map(|size| b.max(size, b.index(1)))).collect();
     checker.product(op, &factors);
+}
+
+/// How far apart the elements of a memref lie. Each row of a vector is padded by itself.
+pub(super) fn element_bytes(memref: Ty) -> i64 {
+    let (element, shape) = (memref.element(), memref.element().shape());
+    match shape.split_last().filter(|_| element.is_vector()) {
+        Some((&Some(lanes), rows)) => {
+            let row = element.element().vector_of(lanes).size().unwrap_or(8 * lanes);
+            rows.iter().flatten().fold(row, |bytes, &count| bytes.saturating_mul(count))
+        }
+        // Anything else is a pointer or a descriptor.
+        _ => element.size().unwrap_or(if element.is_memref() {
+            24 + 16 * shape.len() as i64
+        } else {
+            8
+        }),
+    }
 }

@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use mlir_memref_format::table::PLACEHOLDERS;
 use mlir_memref_ir::{Block, Builder, Op, Predicate, Value};
 
+use super::Size;
+use super::origins::written_name;
 use crate::analysis::structured::given_size;
 use crate::marks::{CHECK, MESSAGE};
 
@@ -40,6 +42,8 @@ pub(super) struct Checker {
     sizes: HashMap<(Value, usize), Value>,
     /// For the result of a linalg operation, the earliest tensor that is known to have its shape.
     same_shape: HashMap<Value, Value>,
+    /// For a size that is the broadcast of two others, those two.
+    broadcasts: HashMap<Value, [Value; 2]>,
     compared: HashSet<(Block, Value, Predicate, Value)>,
 }
 
@@ -64,6 +68,44 @@ impl Checker {
         self.same_shape.insert(result, self.same_shape.get(&source).copied().unwrap_or(source));
     }
 
+    /// Requires that `sizes` agree with those that a result's type states, and takes them as its own.
+    pub fn result_has(&mut self, op: Op, result: Value, sizes: &[Value]) {
+        self.fit_type(op, result, sizes);
+        for (axis, (&size, known)) in sizes.iter().zip(result.ty().shape()).enumerate() {
+            if known.is_none() {
+                self.sizes.insert((result, axis), size);
+            }
+        }
+    }
+
+    /// Requires that `sizes` agree with those that a result's type states.
+    pub fn fit_type(&mut self, op: Op, result: Value, sizes: &[Value]) {
+        for (axis, (&size, known)) in sizes.iter().zip(result.ty().shape()).enumerate() {
+            if let Some(known) = known {
+                let message =
+                    format!("axis {axis} has size {{a}}, but the result's type says {{b}}");
+                self.compare(op, size, Predicate::Eq, Builder::before(op).index(known), &message);
+            }
+        }
+    }
+
+    pub fn note_broadcast(&mut self, common: Value, parts: [Value; 2]) -> Value {
+        self.broadcasts.insert(common, parts);
+        common
+    }
+
+    /// Whether `narrow` is known to be `wide`, or to have been broadcast to it.
+    pub fn covers(&self, wide: Value, narrow: Value) -> bool {
+        // A longer search would make compile time quadratic, only to save a cheap check.
+        const MOST_STEPS: usize = 32;
+        let mut found = vec![wide];
+        for step in 0..MOST_STEPS {
+            let Some(size) = found.get(step) else { break };
+            found.extend(self.broadcasts.get(size).into_iter().flatten());
+        }
+        found.contains(&narrow)
+    }
+
     /// Requires `a predicate b` before `op`.
     pub fn compare(&mut self, op: Op, a: Value, predicate: Predicate, b: Value, message: &str) {
         if self.compared.insert((op.block(), a, predicate, b)) {
@@ -73,47 +115,30 @@ impl Checker {
 
     /// Requires a condition before `op`, which the message then names.
     pub fn require(&self, op: Op, condition: Value, message: &str, numbers: &[Value]) {
-        require(Builder::before(op), condition, &format!("`{}`: {message}", op.name()), numbers);
+        if condition.integer().is_none_or(|holds| holds == 0) {
+            let message = format!("`{}`: {message}", written_name(op));
+            require(Builder::before(op), condition, &message, numbers);
+        }
+    }
+
+    /// The number, once it is required before `op` not to have overflowed.
+    pub fn exact(&self, op: Op, size: Size) -> Value {
+        let (value, is_exact) = size.split();
+        self.require(op, is_exact, "the size overflows", &[]);
+        value
     }
 
     /// Multiplies sizes that are not negative, and requires that the product does not overflow.
     pub fn product(&self, op: Op, factors: &[Value]) -> Value {
-        let b = Builder::before(op);
-        let mut fits = b.boolean(true);
-        let product = factors.iter().fold(b.index(1), |product, &factor| {
-            let is_trivial = product.integer() == Some(1)
-                || product
-                    .integer()
-                    .zip(factor.integer())
-                    .is_some_and(|(a, b)| a.checked_mul(b).is_some());
-            if is_trivial {
-                return b.mul(product, factor);
-            }
-            let word = b.context.integer(64);
-            let factors = [product, factor].map(|factor| b.cast("arith.index_cast", factor, word));
-            let halves =
-                b.op("arith.mului_extended", &factors).results(&[word; 2]).build().results();
-            let zero = b.integer(0, word);
-            fits = b.and(
-                fits,
-                b.and(
-                    b.compare(halves[1], Predicate::Eq, zero),
-                    b.compare(zero, Predicate::Sle, halves[0]),
-                ),
-            );
-            b.to_index(halves[0])
-        });
-        self.require(op, fits, "the size overflows", &[]);
-        product
+        self.exact(op, Size::product(Builder::before(op), factors))
     }
 
     pub fn not_negative(&mut self, op: Op, sizes: &[Value]) {
         let b = Builder::before(op);
         for &size in sizes {
-            let is_a_size = size
-                .definition()
-                .is_some_and(|source| source.is("tensor.dim") || source.is("memref.dim"));
-            if !is_a_size && self.compared.insert((op.block(), size, Predicate::Sle, size)) {
+            if Size::new(b, size).may_be_negative()
+                && self.compared.insert((op.block(), size, Predicate::Sle, size))
+            {
                 self.require(
                     op,
                     b.compare(b.index(0), Predicate::Sle, size),

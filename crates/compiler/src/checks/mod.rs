@@ -7,30 +7,57 @@
 mod access;
 mod allocation;
 mod arithmetic;
+mod casts;
 mod checker;
+mod origins;
+mod reshapes;
 mod shapes;
+mod size;
+mod sparse;
 mod structured;
+mod tosa;
 
 pub(crate) use checker::{declare, require};
+pub(crate) use origins::note_origins;
 
 use mlir_memref_ir::{Builder, Op};
 
 use crate::analysis::structured::touches_sparse;
 use crate::marks::DEFERRED;
 use checker::Checker;
+use size::Size;
+
+/// Checks sizes ahead of TOSA's lowering, which also folds the operations of other dialects.
+pub(crate) fn sizes(module: Op) {
+    each_op(module, |checker, op| {
+        if !is_in_sparse_body(op) {
+            check_sizes(checker, op);
+        }
+    });
+}
 
 /// Checks sizes and indices. It runs before anything can fold on the assumption that they hold.
 pub(crate) fn sizes_and_indices(module: Op) {
     each_op(module, |checker, op| {
-        if op.ancestors().skip(1).any(|outer| outer.dialect() == "linalg" && touches_sparse(outer))
-        {
+        if is_in_sparse_body(op) {
             return op.set_location(op.location().marked(DEFERRED));
         }
-        structured::check(checker, op);
-        shapes::check(checker, op);
+        check_sizes(checker, op);
+        sparse::check(checker, op);
+        tosa::check_indices(checker, op);
         access::check(checker, op);
         arithmetic::check_step(checker, op);
     });
+}
+
+fn check_sizes(checker: &mut Checker, op: Op) {
+    for check in [tosa::check, structured::check, shapes::check, reshapes::check, casts::check] {
+        check(checker, op);
+    }
+}
+
+fn is_in_sparse_body(op: Op) -> bool {
+    op.ancestors().skip(1).any(|outer| outer.dialect() == "linalg" && touches_sparse(outer))
 }
 
 /// Checks divisions, and the accesses that were deferred. It runs on buffers where it can, so that

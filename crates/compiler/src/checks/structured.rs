@@ -2,7 +2,9 @@
 
 use mlir_memref_ir::{Builder, Expr, Map, Op, Operator, Predicate, Value};
 
-use super::{Checker, require};
+use super::origins::written_name;
+use super::shapes::is_empty;
+use super::{Checker, Size, require};
 
 pub(super) fn check(checker: &mut Checker, op: Op) {
     match op.name() {
@@ -35,7 +37,7 @@ pub(super) fn same_shape(checker: &mut Checker, op: Op, source: Value, target: V
                 b.compare(sizes[0], Predicate::Eq, sizes[1]),
                 &format!(
                     "`{}`: the source has size {{a}} where the target has size {{b}}",
-                    op.name()
+                    written_name(op)
                 ),
                 &sizes,
             );
@@ -78,13 +80,17 @@ fn indexing(checker: &mut Checker, op: Op, maps: &[Map]) {
     );
     for (operand, axis, expr) in axes().filter(|(.., expr)| expr.as_input().is_none()) {
         let (low, high) = range(b, expr, &sizes);
+        let ((low, is_low_exact), (high, is_high_exact)) = (low.split(), high.split());
+        let is_exact = b.and(is_low_exact, is_high_exact);
+        if is_exact.integer() != Some(-1) {
+            let message = format!("the index along axis {axis} of operand {operand} overflows");
+            checker.require(op, b.or(is_exact, is_empty(b, &sizes)), &message, &[]);
+        }
         let size = checker.size(operands[operand], axis);
         let is_inside = b
             .and(b.compare(b.index(0), Predicate::Sle, low), b.compare(high, Predicate::Slt, size));
         if is_inside.integer() != Some(-1) {
-            let holds = sizes.iter().fold(is_inside, |holds, &size| {
-                b.or(holds, b.compare(size, Predicate::Eq, b.index(0)))
-            });
+            let holds = b.or(is_inside, is_empty(b, &sizes));
             let worst = b.select(b.compare(low, Predicate::Slt, b.index(0)), low, high);
             checker.require(op, holds, &format!("it reaches index {{a}} along axis {axis} of operand {operand}, which has size {{b}}"), &[worst, size]);
         }
@@ -100,28 +106,24 @@ fn indexing(checker: &mut Checker, op: Op, maps: &[Map]) {
 }
 
 /// Bounds on an expression, with each loop running from zero up to its size.
-fn range(b: Builder, expr: &Expr, sizes: &[Value]) -> (Value, Value) {
+fn range(b: Builder, expr: &Expr, sizes: &[Value]) -> (Size, Size) {
+    let constant = |value| Size::constant(b, value);
     let (operator, left, right) = match expr {
-        Expr::Input(number) => return (b.index(0), b.sub(sizes[*number], b.index(1))),
-        Expr::Constant(value) => return (b.index(*value), b.index(*value)),
+        Expr::Input(number) => return (constant(0), Size::length(b, sizes[*number]) - 1),
+        Expr::Constant(value) => return (constant(*value), constant(*value)),
         Expr::Binary(operator, left, right) => {
             (*operator, range(b, left, sizes), range(b, right, sizes))
         }
     };
-    let (from_low, from_high) =
-        (b.affine(operator, left.0, right.0), b.affine(operator, left.1, right.1));
+    let (from_low, from_high) = (left.0.apply(operator, right.0), left.1.apply(operator, right.1));
     match operator {
         Operator::Add => (from_low, from_high),
         Operator::Mul | Operator::FloorDiv | Operator::CeilDiv => {
-            (b.min(from_low, from_high), b.max(from_low, from_high))
+            (from_low.min(from_high), from_low.max(from_high))
         }
         Operator::Mod => {
-            let period = |value| b.affine(Operator::FloorDiv, value, right.0);
-            let wraps = b.compare(period(left.0), Predicate::Ne, period(left.1));
-            (
-                b.select(wraps, b.index(0), from_low),
-                b.select(wraps, b.sub(right.0, b.index(1)), from_high),
-            )
+            let [first, last] = [left.0, left.1].map(|end| end.apply(Operator::FloorDiv, right.0));
+            (first.choose(last, from_low, constant(0)), first.choose(last, from_high, right.0 - 1))
         }
     }
 }
@@ -151,7 +153,8 @@ fn packing(checker: &mut Checker, op: Op, plain: Value, packed: Value) {
                 &[size, tile],
             );
         }
-        outer[axis as usize] = b.div_ceil(size, tile);
+        outer[axis as usize] =
+            checker.exact(op, Size::length(b, size).apply(Operator::CeilDiv, Size::new(b, tile)));
     }
     let order = op.integers("outer_dims_perm");
     for (axis, &size) in packed[..plain.len()].iter().enumerate() {

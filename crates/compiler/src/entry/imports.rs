@@ -1,6 +1,6 @@
 //! Sends calls of declared functions through the table, to native code or to a host function.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::manifest::Import;
@@ -8,7 +8,7 @@ use mlir_memref_format::table::{TableSlot, is_helper};
 use mlir_memref_ir::{Builder, Op};
 
 use super::frames::{self, Cursor};
-use super::{Functions, runtime};
+use super::{Functions, extension, runtime};
 use crate::analysis::interface::Interface;
 use crate::analysis::state::ALLOCATORS;
 
@@ -51,6 +51,21 @@ pub(super) fn find(
     Ok(imports)
 }
 
+/// Gives small integers their [extension] wherever they may cross to or from native code.
+pub(super) fn widen_integers(module: Op, functions: &Functions, imports: &[Import]) {
+    let signatures: HashMap<_, _> =
+        imports.iter().map(|import| (&import.symbol, import.signature.as_ref())).collect();
+    for (name, &function) in functions.iter().filter(|(name, _)| !name.starts_with("llvm.")) {
+        if function.is_declaration() {
+            extension::widen_arguments(function, signatures.get(name).copied().flatten());
+        } else {
+            extension::serve_any_caller(function);
+        }
+    }
+    let calls = module.find(&["llvm.call"]).into_iter();
+    calls.filter(|call| !call.has("callee")).for_each(extension::widen_operands);
+}
+
 pub(super) fn define(functions: &Functions, imports: &[Import]) {
     for (number, import) in imports.iter().enumerate() {
         if let Some(&native) =
@@ -73,6 +88,7 @@ fn forward(function: Op, import: usize) {
         function.attr(name).into_iter().for_each(|attribute| call.set_attr(name, attribute));
     }
     b.llvm_return(&call.results());
+    extension::serve_any_caller(function);
 }
 
 fn try_host_first(function: Op, import: usize) {

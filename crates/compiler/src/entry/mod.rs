@@ -2,11 +2,14 @@
 //! table through which it reaches everything else. docs/library-format.md describes both.
 
 mod entries;
+mod extension;
 mod failure;
 mod frames;
 mod imports;
 mod nests;
 mod runtime;
+
+pub(crate) use extension::note_unsigned;
 
 use std::collections::HashMap;
 
@@ -35,6 +38,7 @@ pub(crate) fn generate(ir: &Ir, interface: Interface, mut manifest: Manifest) ->
     manifest.state = if starts_threads { State::Memory } else { interface.state };
     manifest.imports = imports::find(module, &functions, &interface)?;
 
+    imports::widen_integers(module, &functions, &manifest.imports);
     let fallible = failure::return_early(ir, &functions, &manifest.imports)?;
     nests::annotate(&functions);
     nests::share_loops(module, &functions);

@@ -25,6 +25,10 @@ pub(crate) fn check_source(ir: &Ir) -> Result<()> {
         if op.name().is_empty() {
             return Err(ir.error_at(op, format_args!("`{}` is of a dialect that upstream MLIR lacks: lower it to linalg or TOSA first", op.spelled_name())));
         }
+        if op.is("vector.type_cast") && !is_laid_out_alike(op.operand(0).ty(), op.result().ty()) {
+            let (from, to) = (op.operand(0).ty(), op.result().ty().element());
+            return Err(ir.error_at(op, format_args!("`vector.type_cast`: {to} is padded or packed, so it does not lie in memory as {from} does: use `vector.transfer_read` or `transfer_write`")));
+        }
         let values =
             op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments));
         if let Some(fault) =
@@ -34,6 +38,20 @@ pub(crate) fn check_source(ir: &Ir) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// LLVM pads each row of a vector to a power of two, and packs odd elements into bits.
+fn is_laid_out_alike(from: Ty, to: Ty) -> bool {
+    if from.element().is_vector() || !to.element().is_vector() {
+        return from.element().is_vector() == to.element().is_vector();
+    }
+    let (vector, element) = (to.element(), from.element());
+    let bits = element.integer_bits().or(element.float_bits()).unwrap_or(64);
+    let is_one_row =
+        from.element_count() == Some(vector.shape().last().copied().flatten().unwrap_or(1));
+    let is_unpadded =
+        vector.shape().last().copied().flatten().is_none_or(|row| row.count_ones() == 1);
+    bits >= 8 && bits.is_power_of_two() && (is_one_row || is_unpadded)
 }
 
 fn type_fault(ty: Ty) -> Option<String> {

@@ -1,5 +1,7 @@
 //! Takes a module in, or refuses it.
 
 pub(crate) mod limits;
+pub(crate) mod modules;
 pub(crate) mod names;
+pub(crate) mod resources;
 pub(crate) mod source;

@@ -88,14 +88,17 @@ pub(crate) fn avoid_reserved(module: Op, interface: &mut Interface) {
     if renamed.is_empty() {
         return;
     }
-    redirect(module, &|path| renamed.get(&path[0]).cloned());
+    redirect(module.descendants(), &|path| renamed.get(&path[0]).cloned());
     for export in &mut interface.exports {
         export.symbol = renamed.get(&export.name).unwrap_or(&export.name).clone();
     }
 }
 
-/// Points each reference to a symbol, inside `scope`, at the name that `target` gives for its path.
-pub(crate) fn redirect(scope: Op, target: &dyn Fn(&[String]) -> Option<String>) {
+/// Points each reference to a symbol, in these operations, at the name that `target` gives for its path.
+pub(crate) fn redirect(
+    ops: impl IntoIterator<Item = Op>,
+    target: &dyn Fn(&[String]) -> Option<String>,
+) {
     fn redirected(
         context: Context,
         value: Attr,
@@ -109,7 +112,7 @@ pub(crate) fn redirect(scope: Op, target: &dyn Fn(&[String]) -> Option<String>) 
             }
         }
     }
-    for op in scope.descendants() {
+    for op in ops {
         for (name, old) in op.attrs() {
             let new = redirected(op.context(), old, target);
             if new != old {

@@ -23,10 +23,17 @@ const fn pass(
 
 #[rustfmt::skip]
 pub(super) const PASSES: &[Pass] = &[
+    pass("parse", "flatten-modules", &[], Run(flatten_modules)),
+    pass("parse", "inline-resources", &[], Run(|unit| input::resources::inline(&unit.ir))),
     pass("parse", "interface", &[], Run(read_interface)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
+    pass("parse", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
+    pass("parse", "note-unsigned", &[Lowering], Edit(entry::note_unsigned)),
+    pass("parse", "origins", &[BuiltIn, Checked], Edit(checks::note_origins)),
 
     pass("tosa", "tosa-ranks", &[BuiltIn, Had("tosa")], Run(infer_tosa_ranks)),
+    pass("tosa", "tosa-types", &[BuiltIn, Had("tosa")], Edit(upstream::tosa::state_sizes)),
+    pass("tosa", "check-tosa", &[BuiltIn, Had("tosa"), Checked], Edit(checks::sizes)),
     pass("tosa", "tosa-to-linalg", &[BuiltIn, Had("tosa")], Upstream(TOSA_TO_LINALG)),
     pass("tosa", "drop-broadcasts", &[BuiltIn, Had("tosa")], Run(drop_broadcasts)),
 
@@ -37,7 +44,6 @@ pub(super) const PASSES: &[Pass] = &[
     pass("linalg", "prevent-scalar-folds", &[BuiltIn], Edit(upstream::math::prevent_scalar_folds)),
     pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
 
-    pass("checks", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
     pass("checks", "protect-arguments", &[Lowering], Edit(tensors::protect_arguments)),
     pass("checks", "check-shapes", &[Lowering, Checked], Edit(checks::sizes_and_indices)),
 
@@ -95,6 +101,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
 
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
+    pass("entries", "alignments", &[], Edit(upstream::alignment::assume_only_elements)),
     pass("entries", "entries", &[], Run(generate_entries)),
     pass("entries", "flatten-weights", &[], Edit(backend::weights::flatten)),
 ];
@@ -117,11 +124,17 @@ const TO_LLVM: &str = "
     convert-linalg-to-loops, memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
     convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33},
     convert-scf-to-cf, cse, convert-math-to-llvm, convert-math-to-libm,
-    convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct},
+    convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct force-32bit-vector-indices=false},
     convert-to-llvm, reconcile-unrealized-casts";
 
 /// What our own additions may have left, after a pipeline that did not expect them.
 const FINISH_CUSTOM: &str = "convert-arith-to-llvm, reconcile-unrealized-casts";
+
+fn flatten_modules(unit: &mut Unit) -> Result<()> {
+    input::modules::flatten(&unit.ir)?;
+    unit.is_lowered = lower::first_leftover(unit.module()).is_none();
+    Ok(())
+}
 
 fn read_interface(unit: &mut Unit) -> Result<()> {
     unit.interface = Interface::read(&unit.ir, &unit.options().signatures)?;

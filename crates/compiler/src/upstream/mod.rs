@@ -1,7 +1,9 @@
 //! Steers round the faults of MLIR's own passes.
 
+pub(crate) mod alignment;
 pub(crate) mod broadcasts;
 pub(crate) mod globals;
 pub(crate) mod math;
 pub(crate) mod repair;
 pub(crate) mod sparse;
+pub(crate) mod tosa;
