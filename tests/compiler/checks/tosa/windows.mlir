@@ -1,5 +1,5 @@
 // RUN: @conv([[[[1], [2], [3], [4]]]]) -> [[[[112], [134]]]]
-// RUN: @conv([[[[1], [2], [3]]]]) fails: `tosa.conv2d` & axis 2 & stride 2
+// RUN: @conv([[[[1], [2], [3]]]]) -> [[[[112]]]]
 // RUN: @conv([[[[1]]]]) fails: `tosa.conv2d` & size 1 with its padding, but the window has size 2
 // RUN: @conv(zeros:1x1x2x2) fails: `tosa.conv2d` & axis 3 of operand 0 has size 2
 // RUN: @stated([[[[1], [2]]]]) -> [[[[112]]]]
@@ -9,7 +9,7 @@
 // RUN: @depthwise([[[[1], [2]]]]) -> [[[[105, 108]]]]
 // RUN: @depthwise(zeros:1x1x2x2) fails: `tosa.depthwise_conv2d` & axis 3 of operand 0 has size 2
 // RUN: @max([[[[1], [5], [2]]]]) -> [[[[1], [5]]]]
-// RUN: @max([[[[1], [5]]]]) fails: `tosa.max_pool2d` & stride 2
+// RUN: @max([[[[1], [5]]]]) -> [[[[1]]]]
 // RUN: @average([[[[1], [5]]], [[[2], [2]]]]) -> [[[[3]]], [[[2]]]]
 // RUN: @average([[[[1], [5]]]]) fails: `tosa.avg_pool2d` & size 1, but the result's type says 2
 !T = tensor<?x?x?x?xf32>
@@ -66,7 +66,7 @@ func.func @average(%x: tensor<?x1x2x1xf32>) -> tensor<2x1x1x1xf32> {
 // RUN: @resize([[[[1], [2]]]], [[[[10]]], [[[20]]]]) -> [[[[11], [12], [12]]], [[[21], [22], [22]]]]
 // RUN: @resize(zeros:3x1x2x1, zeros:2x1x1x1) fails: `tosa.add` & size 3 and size 2
 // RUN: @rfft([[[1, 2]]]) -> [[[3, -1]]] within 1e-6
-// RUN: @rfft([[[1, 2, 3]]]) fails: `tosa.rfft2d` & size 3, which is not a power of two
+// RUN: @rfft([[[1, 2, 3]]]) -> [[[6, -1.5]]] within 1e-6
 // RUN: @fft([[[0, 0]]], [[[1, 2]]]) -> [[[3, -1]]] within 1e-6
 // RUN: @fft([[[0, 0]]], [[[1]]]) fails: `tosa.fft2d` & axis 2 of operand 1 has size 1
 !T = tensor<?x?x?xf32>

@@ -65,7 +65,12 @@ impl Rules<'_> {
             "along axis {axis}, the {{a}} elements after the first window are not a multiple of the stride {{b}}"
         );
         let rest = self.length(padded) - Size::new(self.b, window);
-        let steps = self.quotient(rest, self.b.index(stride[number]), &message);
+        // TOSA allows no remainder, but every framework drops it, and so does MLIR. Only an average
+        // would come out wrong, by counting padding that the last window does not reach.
+        let steps = match self.op.is("tosa.avg_pool2d") {
+            true => self.quotient(rest, self.b.index(stride[number]), &message),
+            false => self.exact(rest.apply(Operator::FloorDiv, Size::constant(self.b, stride[number]))),
+        };
         self.exact(self.length(steps) + 1)
     }
 
@@ -101,21 +106,6 @@ impl Rules<'_> {
 
     pub(super) fn fft(&mut self) -> Vec<Value> {
         let (b, mut sizes) = (self.b, self.sizes(0));
-        for axis in [1, 2] {
-            let size = sizes[axis];
-            let holds = match size.integer() {
-                Some(known) => b.boolean(known.count_ones() == 1),
-                None => {
-                    let upper_bits = b.and(size, self.exact(self.length(size) - 1));
-                    b.and(
-                        b.compare(b.index(0), Predicate::Slt, size),
-                        b.compare(upper_bits, Predicate::Eq, b.index(0)),
-                    )
-                }
-            };
-            let message = format!("axis {axis} has size {{a}}, which is not a power of two");
-            self.checker.require(self.op, holds, &message, &[size]);
-        }
         if self.op.is("tosa.fft2d") {
             (0..3).for_each(|axis| self.agree((1, axis), (0, axis)));
         } else {
