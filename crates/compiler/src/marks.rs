@@ -18,8 +18,9 @@ pub const WRITTEN_AS: &str = "mlir_memref.written_as.";
 /// On the location of a `math.atan2` that can be folded safely. Set and read by `prevent-folds` and
 /// `prevent-scalar-folds`.
 pub const GUARDED_ANGLE: &str = "mlir_memref.guarded_angle";
-/// On a `linalg.generic` that the module itself has. Set and read by `elementwise-to-linalg`.
-pub const WRITTEN_BY_HAND: &str = "mlir_memref.written_by_hand";
+/// On a `linalg.index` in a nested linalg operation: how deep that is. Set before each `cse`, which
+/// then tells it from one further out.
+pub const NESTING: &str = "mlir_memref.nesting";
 /// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-operands`, read by
 /// `sparse-results`.
 pub const INDEX_LIST: &str = "mlir_memref.indices";

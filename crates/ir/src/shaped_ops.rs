@@ -216,13 +216,27 @@ impl Builder {
         output: Value,
         body: impl FnOnce(Self, &[Value]) -> Value,
     ) -> Op {
-        let (context, rank) = (self.context, output.ty().rank());
-        let results: Vec<_> = output.ty().is_tensor().then(|| output.ty()).into_iter().collect();
+        self.elementwise_into(inputs, &[output], |b, elements| vec![body(b, elements)])
+    }
+
+    /// The same, with any number of outputs.
+    pub fn elementwise_into(
+        self,
+        inputs: &[Value],
+        outputs: &[Value],
+        body: impl FnOnce(Self, &[Value]) -> Vec<Value>,
+    ) -> Op {
+        let (context, rank) = (self.context, outputs[0].ty().rank());
+        let results: Vec<_> =
+            outputs.iter().map(|output| output.ty()).filter(|ty| ty.is_tensor()).collect();
         let op = self
-            .grouped_op("linalg.generic", &[inputs, &[output]])
+            .grouped_op("linalg.generic", &[inputs, outputs])
             .attr(
                 "indexing_maps",
-                context.array(vec![Map::identity(rank).to_attr(context); inputs.len() + 1]),
+                context.array(vec![
+                    Map::identity(rank).to_attr(context);
+                    inputs.len() + outputs.len()
+                ]),
             )
             .attr(
                 "iterator_types",
@@ -236,7 +250,7 @@ impl Builder {
             0,
             &op.operands().iter().map(|operand| operand.ty().element()).collect::<Vec<_>>(),
         );
-        inner.op("linalg.yield", &[body(inner, &arguments)]).build();
+        inner.op("linalg.yield", &body(inner, &arguments)).build();
         op
     }
 }

@@ -26,6 +26,21 @@ pub(crate) fn lift_jumps(ir: &mut Ir) -> Result<()> {
     Ok(())
 }
 
+/// Puts the one block of an `scf.execute_region` in its place.
+pub(crate) fn dissolve_regions(module: Op) {
+    for op in module.find(&["scf.execute_region"]) {
+        let &[body] = &op.blocks()[..] else { continue };
+        let (b, terminator) = (Builder::before(op), body.terminator());
+        if terminator.is("scf.yield") {
+            body.ops()
+                .into_iter()
+                .filter(|&step| step != terminator)
+                .for_each(|step| b.move_here(step));
+            op.replace_with(&terminator.operands());
+        }
+    }
+}
+
 /// Runs the iterations of each `scf.forall` in order, which upstream can do only on buffers.
 pub(crate) fn order_foralls(module: Op) {
     for op in module.find(&["scf.forall"]).into_iter().rev() {

@@ -2,6 +2,7 @@
 
 pub(crate) mod constructors;
 pub(crate) mod control;
+pub(crate) mod elementwise;
 pub(crate) mod gathers;
 pub(crate) mod inline;
 pub(crate) mod outline;

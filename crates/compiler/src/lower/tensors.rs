@@ -3,9 +3,6 @@
 use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Builder, Ir, Op, Ty, Value};
 
-use crate::analysis::structured::Generic;
-use crate::marks::WRITTEN_BY_HAND;
-
 /// A splat constant with more elements than this is filled in at run time, not stored.
 const LARGEST_STORED_SPLAT: i64 = 1024;
 
@@ -30,20 +27,6 @@ pub(crate) fn protect_arguments(module: Op) {
             );
         }
     }
-}
-
-/// Upstream makes an operand the destination, which would write into a `writable` memref.
-pub(crate) fn elementwise_to_linalg(ir: &mut Ir) -> Result<()> {
-    ir.module().find(&["linalg.generic"]).into_iter().for_each(|op| op.flag(WRITTEN_BY_HAND));
-    ir.run("convert-elementwise-to-linalg")?;
-    let has_buffers = !ir.module().find(&["bufferization.to_tensor"]).is_empty();
-    for generic in ir.module().walk().filter_map(Generic::of) {
-        if has_buffers && !generic.op.has(WRITTEN_BY_HAND) {
-            generic.release_destinations(|_| true);
-        }
-        generic.op.remove_attr(WRITTEN_BY_HAND);
-    }
-    Ok(())
 }
 
 /// Takes apart the operations that can be neither bufferized nor turned into loops.

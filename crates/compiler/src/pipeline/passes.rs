@@ -9,6 +9,7 @@ use crate::analysis::interface::Interface;
 use crate::input::{limits, source};
 use crate::lower::tensors;
 use crate::request::Pipeline;
+use crate::upstream::merging::cse;
 use crate::upstream::sparse;
 use crate::{backend, checks, entry, input, kernels, lower, memory, upstream};
 
@@ -30,7 +31,10 @@ pub(super) const PASSES: &[Pass] = &[
     pass("parse", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
     pass("parse", "note-unsigned", &[Lowering], Edit(entry::note_unsigned)),
     pass("parse", "origins", &[BuiltIn, Checked], Edit(checks::note_origins)),
+    pass("parse", "snapshots", &[BuiltIn, Had("bufferization")], Edit(lower::snapshots::take_at_each_use)),
 
+    // The passes for TOSA fold whatever they meet.
+    pass("tosa", "elementwise-before-tosa", &[BuiltIn, Had("tosa")], Edit(lower::elementwise::to_linalg)),
     pass("tosa", "tosa-ranks", &[BuiltIn, Had("tosa")], Run(infer_tosa_ranks)),
     pass("tosa", "tosa-types", &[BuiltIn, Had("tosa")], Edit(upstream::tosa::state_sizes)),
     pass("tosa", "check-tosa", &[BuiltIn, Had("tosa"), Checked], Edit(checks::sizes)),
@@ -38,9 +42,9 @@ pub(super) const PASSES: &[Pass] = &[
     pass("tosa", "drop-broadcasts", &[BuiltIn, Had("tosa")], Run(drop_broadcasts)),
 
     pass("linalg", "shape-to-arith", &[BuiltIn, Had("shape")], Upstream(SHAPE_TO_ARITH)),
-    pass("linalg", "snapshots", &[BuiltIn, Had("bufferization")], Edit(lower::snapshots::take_at_each_use)),
+    pass("linalg", "dissolve-regions", &[BuiltIn, Had("scf")], Edit(lower::control::dissolve_regions)),
     pass("linalg", "sparse-selects", &[BuiltIn, Sparse], Edit(sparse::select_by_branching)),
-    pass("linalg", "elementwise-to-linalg", &[BuiltIn], Run(|unit| tensors::elementwise_to_linalg(&mut unit.ir))),
+    pass("linalg", "elementwise-to-linalg", &[BuiltIn], Edit(lower::elementwise::to_linalg)),
     pass("linalg", "prevent-scalar-folds", &[BuiltIn], Edit(upstream::math::prevent_scalar_folds)),
     pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
 
@@ -82,7 +86,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("bufferize", "lower-affine", &[BuiltIn], Upstream("lower-affine")),
     pass("bufferize", "assertions", &[BuiltIn], Edit(checks::assertions)),
     pass("bufferize", "check-scalars", &[BuiltIn, Checked], Edit(checks::scalar_operations)),
-    pass("bufferize", "clean-buffers", &[BuiltIn], Upstream("convert-bufferization-to-memref, canonicalize, cse")),
+    pass("bufferize", "clean-buffers", &[BuiltIn], Run(clean_buffers)),
 
     pass("memory", "release", &[BuiltIn], Edit(memory::release::release)),
     pass("memory", "expand-realloc", &[BuiltIn, Has("memref.realloc")], Upstream("expand-realloc")),
@@ -106,12 +110,13 @@ pub(super) const PASSES: &[Pass] = &[
     pass("entries", "flatten-weights", &[], Edit(backend::weights::flatten)),
 ];
 
-/// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail.
+/// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail. Only
+/// the folds of `canonicalize` are used: its patterns drop sparse encodings, and make a tensor static
+/// although a loop grows it.
 const TOSA_TO_LINALG: &str = "
     tosa-to-mlprogram,
-    func.func(tosa-optional-decompositions, canonicalize, tosa-infer-shapes, tosa-make-broadcastable, tosa-to-linalg-named),
-    func.func(tosa-to-scf, tosa-make-broadcastable, tosa-to-linalg, tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor),
-    cse";
+    func.func(tosa-optional-decompositions, canonicalize{enable-patterns=none}, tosa-infer-shapes, tosa-make-broadcastable, tosa-to-linalg-named),
+    func.func(tosa-to-scf, tosa-make-broadcastable, tosa-to-linalg, tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor)";
 
 const SHAPE_TO_ARITH: &str =
     "func.func(shape-to-shape-lowering), convert-shape-to-std, convert-shape-constraints";
@@ -147,8 +152,9 @@ fn infer_tosa_ranks(unit: &mut Unit) -> Result<()> {
 }
 
 fn drop_broadcasts(unit: &mut Unit) -> Result<()> {
+    cse(&mut unit.ir)?;
     upstream::broadcasts::drop_needless_broadcasts(unit.module());
-    unit.ir.run("cse")
+    cse(&mut unit.ir)
 }
 
 fn lower_gathers(unit: &mut Unit) -> Result<()> {
@@ -180,7 +186,12 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
 }
 
 fn inline(unit: &mut Unit) -> Result<()> {
-    if lower::inline::inline_calls(unit.module()) { unit.ir.run("cse") } else { Ok(()) }
+    if lower::inline::inline_calls(unit.module()) { cse(&mut unit.ir) } else { Ok(()) }
+}
+
+fn clean_buffers(unit: &mut Unit) -> Result<()> {
+    unit.ir.run("convert-bufferization-to-memref, canonicalize")?;
+    cse(&mut unit.ir)
 }
 
 fn select(unit: &mut Unit) -> Result<()> {

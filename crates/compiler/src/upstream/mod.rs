@@ -4,6 +4,7 @@ pub(crate) mod alignment;
 pub(crate) mod broadcasts;
 pub(crate) mod globals;
 pub(crate) mod math;
+pub(crate) mod merging;
 pub(crate) mod repair;
 pub(crate) mod sparse;
 pub(crate) mod tosa;

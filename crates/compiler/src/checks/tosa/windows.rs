@@ -69,7 +69,9 @@ impl Rules<'_> {
         // would come out wrong, by counting padding that the last window does not reach.
         let steps = match self.op.is("tosa.avg_pool2d") {
             true => self.quotient(rest, self.b.index(stride[number]), &message),
-            false => self.exact(rest.apply(Operator::FloorDiv, Size::constant(self.b, stride[number]))),
+            false => {
+                self.exact(rest.apply(Operator::FloorDiv, Size::constant(self.b, stride[number])))
+            }
         };
         self.exact(self.length(steps) + 1)
     }

@@ -34,6 +34,17 @@ pub(super) fn keep_tensors_from_memrefs(module: Op) {
             late.into_iter().for_each(|(user, position)| user.set_operand(position, copy));
         }
     }
+    // The sparsifier's patterns for loops would take the type before a cast for that of every iteration.
+    for repeat in module.find(&["scf.for"]) {
+        for (position, initial) in repeat.operands().into_iter().enumerate() {
+            if initial.ty().is_dense_tensor()
+                && !initial.ty().is_unranked()
+                && initial.defined_by("tensor.cast").is_some()
+            {
+                repeat.set_operand(position, Builder::before(repeat).copy_tensor(initial));
+            }
+        }
+    }
     for generic in sparse_generics(module) {
         for (position, output) in (generic.inputs.len()..).zip(&generic.outputs) {
             if output.value.ty().is_dense_tensor() && !is_fresh(output.value) {
