@@ -75,10 +75,22 @@ check() {
 }
 
 cd "$checkout"
-cargo package --quiet --allow-dirty --no-verify
-package=$(basename "$(find "$CARGO_TARGET_DIR/package" -maxdepth 1 -name '*.crate' | sort -V | tail -n 1)" .crate)
-tar --extract --touch --directory "$scratch" --file "$CARGO_TARGET_DIR/package/$package.crate"
+rm -rf "$CARGO_TARGET_DIR/package"
+cargo package --quiet --workspace --allow-dirty --no-verify
+for archive in "$CARGO_TARGET_DIR"/package/*.crate; do
+  tar --extract --touch --directory "$scratch" --file "$archive"
+done
+package=$(basename "$scratch"/mlir-memref-[0-9]*)
 
+# The packages name one another by version, as they would in a registry.
+mkdir "$scratch/.cargo"
+{
+  echo '[patch.crates-io]'
+  for part in compiler format ir; do
+    echo "mlir-memref-$part = { path = \"$scratch/mlir-memref-$part-${package#mlir-memref-}\" }"
+  done
+} >"$scratch/.cargo/config.toml"
 check packaged "path = \"$scratch/$package\"" --path "$scratch/$package"
+rm -r "$scratch/.cargo"
 check git "git = \"file://$checkout\"" --git "file://$checkout" mlir-memref
 echo "The crate installs."

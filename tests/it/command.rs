@@ -427,3 +427,30 @@ fn a_foreign_library_runs_with_a_signature() {
     assert_eq!(folder.succeeds(&arguments), "result0: i32 = 9\n");
     folder.fails(&arguments[..3], 1, &["no manifest", "signature"]);
 }
+
+#[test]
+fn plans_give_each_kernel_or_the_reason() {
+    let folder = Folder::with_module(
+        "!M = tensor<32x32xf32> !V = tensor<32xf32> func.func @f(%a: !M, %x: !V) -> !V {
+           %p = linalg.matmul ins(%a, %a : !M, !M) outs(%a : !M) -> !M
+           %y = linalg.matvec ins(%p, %x : !M, !V) outs(%x : !V) -> !V
+           %z = math.exp %y : !V
+           return %z : !V }",
+    );
+    let plans = folder.succeeds(&["inspect", "--plans", "m.mlir"]);
+    let lines: Vec<_> = plans.lines().collect();
+    assert!(
+        lines[0].starts_with("m.mlir:2:17: linalg.matmul: product, in tiles of 6 x "),
+        "{plans}"
+    );
+    assert_eq!(
+        lines[1..],
+        [
+            "m.mlir:3:17: linalg.matvec: loops, because it is too small to repay packing",
+            "m.mlir:4:17: math.exp: loops, because it has no reduction"
+        ]
+    );
+    folder.succeeds(&["build", "m.mlir", "--output", "m.so"]);
+    let (code, _, errors) = folder.run(&["inspect", "--plans", "m.so"]);
+    assert!(code == Some(1) && errors.contains("needs the module's source"), "{errors}");
+}

@@ -198,3 +198,20 @@ pub(crate) fn may_write_memory(op: Op) -> bool {
         _ => false,
     })
 }
+
+/// Whether `user` may write into the memory of this tensor operand.
+pub(crate) fn is_destination(user: Op, position: usize) -> bool {
+    match user.name() {
+        "tensor.insert"
+        | "tensor.insert_slice"
+        | "vector.transfer_write"
+        | "bufferization.materialize_in_destination" => position == 1,
+        "vector.scatter" => position == 0,
+        "affine.for" | "scf.forall" | "scf.for" | "scf.while" | "scf.yield" | "scf.condition"
+        | "func.call" => true,
+        _ => {
+            user.dialect() == "linalg"
+                && matches!(effect_of(user), Effect::Write(first) if position >= first)
+        }
+    }
+}

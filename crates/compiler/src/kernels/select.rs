@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_format::error::Result;
+use mlir_memref_format::error::Location;
 use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Ir, Loc, Op, Value};
+use mlir_memref_ir::{Ir, Op};
 
 use super::{merge, product, sampled};
 use crate::analysis::aliases::Aliases;
@@ -13,6 +13,8 @@ use crate::analysis::structured::{Generic, touches_sparse};
 
 /// Each offers a plan, or declines. The first plan is taken.
 const KERNELS: [fn(&Generic, &Selection) -> Offer; 3] = [sampled::plan, merge::plan, product::plan];
+
+const UNNAMED: &str = "an operation";
 
 pub(super) type Offer = Result<Plan, Declined>;
 
@@ -70,36 +72,32 @@ fn kind_of(generic: &Generic) -> &'static str {
     }
 }
 
-/// What the module calls the operation at each location: the outermost one that makes or writes an array.
-pub(crate) fn source_names(module: Op) -> HashMap<Loc, &'static str> {
-    let is_array = |value: &Value| value.ty().is_tensor() || value.ty().is_memref();
-    let ops = module
-        .descendants()
-        .into_iter()
-        .rev()
-        .filter(|op| op.dialect() == "linalg" || op.results().iter().any(is_array));
+/// What the module calls the operation that makes or writes an array at each place.
+pub(crate) fn source_names(ir: &Ir) -> HashMap<Location, &'static str> {
+    let is_on_arrays = |op: &Op| {
+        op.results().iter().any(|result| result.ty().is_shaped())
+            || (op.dialect() == "linalg" && !op.regions().is_empty())
+    };
     let mut names = HashMap::new();
-    for op in ops.filter(|op| !op.is("linalg.yield") && !op.is("linalg.index")) {
-        // Front ends give one location to all that they make of one of their own operations.
-        names
-            .entry(op.location())
-            .and_modify(|name| {
-                if *name != op.name() {
-                    *name = "operation"
-                }
-            })
-            .or_insert(op.name());
+    for op in ir.module().descendants().into_iter().filter(is_on_arrays) {
+        let Some(place) = ir.source_location(op) else { continue };
+        // Front ends give one place to all that they make of one of their own operations.
+        let name = names.entry(place).or_insert(op.name());
+        if *name != op.name() {
+            *name = UNNAMED;
+        }
     }
     names
 }
 
 /// One line for each operation that is left after fusion.
-pub(crate) fn describe(ir: &Ir, names: &HashMap<Loc, &'static str>) -> Vec<String> {
+pub(crate) fn describe(ir: &Ir, names: &HashMap<Location, &'static str>) -> Vec<String> {
     let line = |op: Op| {
         let plan = Plan::of(op)?;
-        let place =
-            ir.source_location(op).map_or("unknown place".into(), |place| place.to_string());
-        Some(format!("{place}: {}: {plan}", names.get(&op.location()).unwrap_or(&"operation")))
+        Some(match ir.source_location(op) {
+            Some(place) => format!("{place}: {}: {plan}", names.get(&place).unwrap_or(&UNNAMED)),
+            None => format!("{UNNAMED}: {plan}"),
+        })
     };
     ir.module().walk().filter_map(line).collect()
 }

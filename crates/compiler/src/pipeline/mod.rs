@@ -1,14 +1,16 @@
 //! Runs the [table of passes](passes) over a module.
 
 mod passes;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mlir_memref_format::error::{Result, bail, error};
+use mlir_memref_format::error::{Location, Result, bail, error};
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Ir, Loc, Op};
+use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::interface::Interface;
 use crate::input::{limits, source};
@@ -69,7 +71,7 @@ struct Unit<'a> {
     interface: Interface,
     manifest: Manifest,
     plans: Vec<String>,
-    source_names: HashMap<Loc, &'static str>,
+    source_names: HashMap<Location, &'static str>,
     source_dialects: HashSet<&'static str>,
     is_sparse: bool,
     is_lowered: bool,
@@ -86,7 +88,7 @@ impl<'a> Unit<'a> {
             interface: Interface::default(),
             manifest: request.target.manifest(threads),
             plans: Vec::new(),
-            source_names: kernels::select::source_names(module),
+            source_names: kernels::select::source_names(&ir),
             source_dialects: module.descendants().into_iter().map(Op::dialect).collect(),
             is_sparse: upstream::sparse::is_used(module),
             is_lowered: lower::first_leftover(module).is_none(),

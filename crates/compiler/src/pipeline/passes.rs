@@ -53,6 +53,7 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("schedule", "schedule", &[Lowering, Scheduled], Run(apply_schedule)),
 
+    pass("custom pipeline", "guard-one-shot", &[Custom], Edit(upstream::one_shot::copy_shared_tensors)),
     pass("custom pipeline", "custom", &[Custom], Run(run_custom)),
 
     pass("decompose", "globals", &[BuiltIn], Edit(upstream::globals::lower)),

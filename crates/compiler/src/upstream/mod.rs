@@ -5,6 +5,7 @@ pub(crate) mod broadcasts;
 pub(crate) mod globals;
 pub(crate) mod math;
 pub(crate) mod merging;
+pub(crate) mod one_shot;
 pub(crate) mod repair;
 pub(crate) mod sparse;
 pub(crate) mod tosa;

@@ -97,12 +97,12 @@ fn captured_tensors(op: Op) -> Vec<Value> {
 }
 
 impl Bufferizer<'_> {
-    /// Rewrites the block that has just been entered, up to its terminator.
+    /// Rewrites the block that has just been entered, all but its terminator's operands.
     fn rewrite_block(&mut self) -> Result<()> {
         while let Some(op) = self.advance() {
             self.rewrite(op)?;
         }
-        Ok(())
+        self.lend_to_regions(self.scope().block.terminator())
     }
 
     fn rewrite(&mut self, op: Op) -> Result<()> {

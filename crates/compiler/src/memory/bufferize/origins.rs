@@ -18,20 +18,6 @@ pub(super) struct Origins {
     branches: HashMap<Value, Value>,
 }
 
-/// Whether `user` may write into the memory of this operand.
-pub(super) fn is_destination(user: Op, position: usize) -> bool {
-    match user.name() {
-        "tensor.insert"
-        | "tensor.insert_slice"
-        | "vector.transfer_write"
-        | "bufferization.materialize_in_destination" => position == 1,
-        "vector.scatter" => position == 0,
-        "linalg.generic" => position >= user.integers("operandSegmentSizes")[0] as usize,
-        "scf.for" | "scf.while" | "scf.yield" | "scf.condition" | "func.call" => true,
-        _ => false,
-    }
-}
-
 impl Origins {
     pub fn of(calls: &CallGraph) -> Self {
         let mut origins = Self::default();

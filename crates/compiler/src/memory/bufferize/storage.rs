@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mlir_memref_ir::{Block, Builder, Op, Value};
 
 use super::Bufferizer;
-use crate::analysis::effects::may_write_memory;
+use crate::analysis::effects::{is_destination, may_write_memory};
 
 /// An operation's place in its block, counted from 1.
 pub(super) type Time = usize;
@@ -301,9 +301,7 @@ impl Bufferizer<'_> {
                     | "tensor.insert"
                     | "tensor.insert_slice"
                     | "vector.transfer_write"
-                    | "vector.scatter" => {
-                        follows_updates && super::origins::is_destination(user, position)
-                    }
+                    | "vector.scatter" => follows_updates && is_destination(user, position),
                     _ => true,
                 };
                 if may_share && seen.insert(outer) {

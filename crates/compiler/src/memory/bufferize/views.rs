@@ -6,8 +6,8 @@ use mlir_memref_ir::{Attr, Builder, DYNAMIC, Op, Ty, Value};
 
 use super::Bufferizer;
 use super::buffers::{copy, is_row_major};
-use super::origins::is_destination;
 use super::storage::{Buffer, Extent, Right};
+use crate::analysis::effects::is_destination;
 use crate::marks::SLICE;
 
 /// A memref's layout, as values that are constants where they can be.
@@ -182,15 +182,19 @@ impl Bufferizer<'_> {
             self.buffer(op.operand(0))
         };
         let source = buffer.memref;
-        let memref = match source.ty().is_unranked() && !ty.is_unranked() {
-            true => Strided::row_major(
-                b,
-                source,
-                (0..ty.rank()).map(|axis| b.dim(source, axis)).collect(),
-            )
-            .view(b, ty.buffer()),
-            false if is_row_major(source) => b.cast("memref.cast", source, ty.buffer()),
-            false => Strided::of(b, source).for_tensor(b, ty),
+        let sizes = || (0..ty.rank()).map(|axis| b.dim(source, axis)).collect();
+        // Two casts that disagree would be folded into an invalid one, even where they never run.
+        let only_forgets = ty.is_unranked()
+            || (!source.ty().is_unranked()
+                && ty
+                    .shape()
+                    .iter()
+                    .zip(source.ty().shape())
+                    .all(|(&to, from)| to.is_none() || to == from));
+        let memref = match (is_row_major(source), only_forgets) {
+            (true, true) => b.cast("memref.cast", source, ty.buffer()),
+            (true, false) => Strided::row_major(b, source, sizes()).view(b, ty.buffer()),
+            (false, _) => Strided::of(b, source).for_tensor(b, ty),
         };
         self.bind(op.result(), Buffer { memref, ..buffer });
     }
