@@ -88,3 +88,32 @@ func.func @f(%n: index) -> memref<?xi32> {
   %r = memref.realloc %m(%n) : memref<1xi32> to memref<?xi32>
   return %r : memref<?xi32>
 }
+
+// -----
+/// A module whose globals may hold addresses still frees what cannot be among them.
+// RUN: @f(true) -> 0
+// PASS: release
+// CHECK-LABEL: func.func @f
+// CHECK: call @mlir_memref.sweep.0
+// CHECK-LABEL: func.func @keep
+// CHECK-NOT: mlir_memref.sweep
+memref.global "private" @kept : memref<memref<4xi32>> = uninitialized
+func.func @f(%c: i1) -> i32 {
+  %n = arith.constant 1000 : index
+  %m = scf.if %c -> memref<?xi32> {
+    %large = memref.alloc(%n) : memref<?xi32>
+    scf.yield %large : memref<?xi32>
+  } else {
+    %one = arith.constant 1 : index
+    %small = memref.alloc(%one) : memref<?xi32>
+    scf.yield %small : memref<?xi32>
+  }
+  %r = affine.load %m[0] : memref<?xi32>
+  return %r : i32
+}
+func.func @keep() {
+  %m = memref.alloc() : memref<4xi32>
+  %kept = memref.get_global @kept : memref<memref<4xi32>>
+  memref.store %m, %kept[] : memref<memref<4xi32>>
+  return
+}

@@ -4,4 +4,5 @@ pub(crate) mod bufferize;
 pub(crate) mod destinations;
 pub(crate) mod release;
 pub(crate) mod stack;
+mod sweeps;
 pub(crate) mod zeroing;

@@ -89,7 +89,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("bufferize", "check-scalars", &[BuiltIn, Checked], Edit(checks::scalar_operations)),
     pass("bufferize", "clean-buffers", &[BuiltIn], Run(clean_buffers)),
 
-    pass("memory", "release", &[BuiltIn], Edit(memory::release::release)),
+    pass("memory", "release", &[BuiltIn], Run(release)),
     pass("memory", "expand-realloc", &[BuiltIn, Has("memref.realloc")], Upstream("expand-realloc")),
     pass("memory", "zero", &[BuiltIn], Edit(memory::zeroing::mark_or_zero)),
 
@@ -203,6 +203,11 @@ fn select(unit: &mut Unit) -> Result<()> {
 fn fuse(unit: &mut Unit) -> Result<()> {
     kernels::fusion::fuse(unit.module());
     unit.plans = kernels::select::describe(&unit.ir, &unit.source_names);
+    Ok(())
+}
+
+fn release(unit: &mut Unit) -> Result<()> {
+    memory::release::release(unit.module(), unit.interface.state);
     Ok(())
 }
 
