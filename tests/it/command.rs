@@ -447,7 +447,7 @@ fn plans_give_each_kernel_or_the_reason() {
         lines[1..],
         [
             "m.mlir:3:17: linalg.matvec: loops, because it is too small to repay packing",
-            "m.mlir:4:17: math.exp: loops, because it has no reduction"
+            "m.mlir:4:17: math.exp: loops, because it only computes element by element"
         ]
     );
     folder.succeeds(&["build", "m.mlir", "--output", "m.so"]);

@@ -21,6 +21,9 @@ pub const GUARDED_ANGLE: &str = "mlir_memref.guarded_angle";
 /// On a `linalg.index` in a nested linalg operation: how deep that is. Set before each `cse`, which
 /// then tells it from one further out.
 pub const NESTING: &str = "mlir_memref.nesting";
+/// On a copy of a tensor that is there only to stop a fold. Set by `fence-buffers`; `bufferize`
+/// copies nothing for it.
+pub const BARRIER: &str = "mlir_memref.barrier";
 /// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-operands`, read by
 /// `sparse-results`.
 pub const INDEX_LIST: &str = "mlir_memref.indices";

@@ -35,6 +35,12 @@ impl Op {
         mlir!(mlirOperationRemoveDiscardableAttributeByName(self.raw(), string_ref(name)));
     }
 
+    fn redirect(self, new_target: impl Fn(Block) -> Block) {
+        for (position, target) in (0..).zip(self.successors()) {
+            mlir!(mlirOperationSetSuccessor(self.raw(), position, new_target(target).raw()));
+        }
+    }
+
     pub(crate) fn detach(self) {
         assert!(self.parent().is_some(), "the module cannot be moved");
         note_edit();
@@ -48,6 +54,7 @@ impl Op {
         self.detach();
         mlir!(mlirBlockAppendOwnedOperation(parking_block(), self.raw()));
         [self].into_iter().chain(self.descendants()).for_each(|op| op.set_operands(&[]));
+        self.redirect(|_| Block::from_raw(parking_block()));
     }
 
     /// Erases this operation, with its uses handed to `values`.
@@ -119,7 +126,7 @@ impl Block {
         )))
     }
 
-    /// Replaces a region's first block with one that has only these of its arguments, in this order.
+    /// Replaces a block with one that has only these of its arguments, in this order.
     /// MLIR would free an argument that was erased.
     pub fn keep_arguments(self, kept: &[Value]) -> Self {
         let types: Vec<_> = kept.iter().map(|argument| argument.ty()).collect();
@@ -130,6 +137,12 @@ impl Block {
             "an argument is dropped while in use"
         );
         self.ops().into_iter().for_each(|op| Builder::at_end(block).move_here(op));
+        while mlir!(mlirBlockGetNumPredecessors(self.raw())) > 0 {
+            let before = Self::from_raw(mlir!(mlirBlockGetPredecessor(self.raw(), 0)));
+            before.ops().into_iter().for_each(|jump| {
+                jump.redirect(|target| if target == self { block } else { target })
+            });
+        }
         let parking = mlir!(mlirBlockGetParentRegion(parking_block()));
         assert!(self.raw().ptr != parking_block().ptr);
         mlir!(mlirBlockDetach(self.raw()));

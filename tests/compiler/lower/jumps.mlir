@@ -1,27 +1,22 @@
-/// A loop of jumps that carries a tensor, and two jumps to one block.
-// RUN: @f([1, 2], 3) -> [8, 16]
-// RUN: @f([1, 2], 0) -> [1, 2]
-// RUN: @either([1], [2], false) -> [2]
-// ALONE: lift-jumps
+/// A loop of jumps that makes buffers becomes one that can be swept.
+// RUN: @f([1], 3) -> [8]
+// PASS: lift-jumps
 // CHECK: scf.while
-// CHECK-NOT: cf.br
-!T = tensor<?xi32>
-func.func @f(%t: !T, %n: index) -> !T {
+// PASS: release
+// CHECK: mlir_memref.sweep
+!M = memref<1xi32>
+func.func @f(%m: !M, %n: index) -> !M {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  cf.br ^test(%t, %n : !T, index)
-^test(%now: !T, %left: index):
+  cf.br ^test(%m, %n : !M, index)
+^test(%now: !M, %left: index):
   %is_done = arith.cmpi eq, %left, %c0 : index
   cf.cond_br %is_done, ^end, ^step
 ^step:
-  %twice = arith.addi %now, %now : !T
+  %twice = memref.alloc() : !M
+  linalg.add ins(%now, %now : !M, !M) outs(%twice : !M)
   %less = arith.subi %left, %c1 : index
-  cf.br ^test(%twice, %less : !T, index)
+  cf.br ^test(%twice, %less : !M, index)
 ^end:
-  return %now : !T
-}
-func.func @either(%a: !T, %b: !T, %c: i1) -> !T {
-  cf.cond_br %c, ^end(%a : !T), ^end(%b : !T)
-^end(%r: !T):
-  return %r : !T
+  return %now : !M
 }

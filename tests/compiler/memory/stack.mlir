@@ -34,3 +34,15 @@ func.func @unranked(%m: memref<2xindex>, %n: index) -> index {
   }
   return %r : index
 }
+
+// -----
+/// What is returned cannot stay on the stack.
+// RUN: @f(7) -> [7, 7]
+// ALONE: lasting-allocas
+// CHECK-NOT: memref.alloca
+// CHECK: memref.alloc
+func.func @f(%x: i32) -> memref<2xi32> {
+  %m = memref.alloca() : memref<2xi32>
+  linalg.fill ins(%x : i32) outs(%m : memref<2xi32>)
+  return %m : memref<2xi32>
+}

@@ -68,6 +68,18 @@ impl CallGraph {
         self.calls.get(&function.symbol()).map_or(&[], Vec::as_slice)
     }
 
+    /// These operations and each one round them, through calls too.
+    pub fn all_round(&self, mut pending: Vec<Op>) -> HashSet<Op> {
+        let mut found = HashSet::new();
+        while let Some(op) = pending.pop() {
+            if found.insert(op) {
+                pending.extend(op.parent());
+                pending.extend(op.is("func.func").then(|| self.calls_of(op)).into_iter().flatten());
+            }
+        }
+        found
+    }
+
     /// Whether it may be called other than by a `func.call` or from Rust.
     pub fn is_mentioned(&self, function: Op) -> bool {
         self.mentioned.contains(&function.symbol())

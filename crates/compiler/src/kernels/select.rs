@@ -14,6 +14,7 @@ use crate::analysis::structured::{Generic, touches_sparse};
 /// Each offers a plan, or declines. The first plan is taken.
 const KERNELS: [fn(&Generic, &Selection) -> Offer; 3] = [sampled::plan, merge::plan, product::plan];
 
+const ELEMENTWISE: &str = "it only computes element by element";
 const UNNAMED: &str = "an operation";
 
 pub(super) type Offer = Result<Plan, Declined>;
@@ -68,7 +69,7 @@ fn kind_of(generic: &Generic) -> &'static str {
     } else if generic.reductions.contains(&true) {
         "its body is not `output += a * b`"
     } else {
-        "it has no reduction"
+        ELEMENTWISE
     }
 }
 
@@ -90,14 +91,23 @@ pub(crate) fn source_names(ir: &Ir) -> HashMap<Location, &'static str> {
     names
 }
 
-/// One line for each operation that is left after fusion.
+/// One line for each operation that is left after fusion. Where one of the module's has become
+/// several, the fills and copies round its main part are left out.
 pub(crate) fn describe(ir: &Ir, names: &HashMap<Location, &'static str>) -> Vec<String> {
-    let line = |op: Op| {
-        let plan = Plan::of(op)?;
-        Some(match ir.source_location(op) {
-            Some(place) => format!("{place}: {}: {plan}", names.get(&place).unwrap_or(&UNNAMED)),
-            None => format!("{UNNAMED}: {plan}"),
-        })
+    let plans: Vec<_> =
+        ir.module().walk().filter_map(|op| Some((ir.source_location(op), Plan::of(op)?))).collect();
+    let is_main = |plan: &Plan| *plan != Plan::Loops(ELEMENTWISE.into());
+    let with_main: HashSet<_> = plans
+        .iter()
+        .filter(|(_, plan)| is_main(plan))
+        .filter_map(|(place, _)| place.as_ref())
+        .collect();
+    let line = |(place, plan): &(Option<Location>, Plan)| match place {
+        Some(place) if with_main.contains(place) && !is_main(plan) => None,
+        Some(place) => Some(format!("{place}: {}: {plan}", names.get(place).unwrap_or(&UNNAMED))),
+        None => Some(format!("{UNNAMED}: {plan}")),
     };
-    ir.module().walk().filter_map(line).collect()
+    let mut lines: Vec<_> = plans.iter().filter_map(line).collect();
+    lines.dedup();
+    lines
 }

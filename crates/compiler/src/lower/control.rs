@@ -4,11 +4,12 @@ use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Block, Builder, Ir, Op, Value};
 
 use crate::analysis::effects::{Effect, effect_of};
+use crate::marks::OWNED;
 
 /// Makes loops and branches of the jumps in a module that has memory to look after.
 pub(crate) fn lift_jumps(ir: &mut Ir) -> Result<()> {
     let needs_memory = |op: Op| {
-        effect_of(op) == Effect::Allocate
+        (effect_of(op) == Effect::Allocate && !op.location().has_mark(OWNED))
             || op
                 .operands()
                 .iter()
@@ -17,10 +18,14 @@ pub(crate) fn lift_jumps(ir: &mut Ir) -> Result<()> {
             || (op.is("func.call") && op.results().iter().any(|result| result.ty().is_memref()))
     };
     let ops = ir.module().descendants();
+    // The flag would be cut to an index.
+    if ops.iter().any(|op| op.is("cf.switch") && op.operand(0).ty().integer_bits() > Some(64)) {
+        return Ok(());
+    }
     if ops.iter().any(|op| op.dialect() == "cf" && !op.successors().is_empty())
         && ops.into_iter().any(needs_memory)
     {
-        // Jumps that it refuses still work, unless they carry tensors.
+        // Jumps that it refuses still work, but what they allocate is freed only when the call ends.
         ir.try_run("lift-cf-to-scf")?;
     }
     Ok(())

@@ -61,3 +61,19 @@ pub(crate) fn bound_stack(module: Op) {
         Builder::before(body.terminator()).op("llvm.intr.stackrestore", &[level]).build();
     }
 }
+
+/// Allocates on the heap what would be used after its function has returned, or after its iteration.
+pub(crate) fn move_lasting_to_heap(module: Op) {
+    let aliases = Aliases::of(module);
+    for alloca in module.find(&["memref.alloca"]) {
+        let (fate, users) = aliases.follow(alloca.result());
+        let repeat = alloca.ancestors().find(|outer| outer.parent().is_some_and(repeats));
+        let is_carried = repeat.is_some_and(|inner| users.contains(&inner.block().terminator()));
+        if fate.is_returned || is_carried {
+            let (attrs, draft) =
+                (alloca.attrs(), Builder::before(alloca).op("memref.alloc", &alloca.operands()));
+            let draft = attrs.iter().fold(draft, |draft, (name, value)| draft.attr(name, *value));
+            alloca.replace_with(&[draft.value(alloca.result().ty())]);
+        }
+    }
+}

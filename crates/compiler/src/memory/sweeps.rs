@@ -22,8 +22,8 @@ pub(super) fn sweep(module: Op, calls: &CallGraph, loose: Vec<Op>, state: State)
     let outside: HashSet<_> =
         module.body().ops().into_iter().filter(|op| op.is_declaration()).map(Op::symbol).collect();
     let hiding =
-        spread(calls, ops.iter().copied().filter(|&op| hides_memory(op, &outside)).collect());
-    let (leaking, mut counts) = (spread(calls, loose), BTreeSet::new());
+        calls.all_round(ops.iter().copied().filter(|&op| hides_memory(op, &outside)).collect());
+    let (leaking, mut counts) = (calls.all_round(loose), BTreeSet::new());
     let (top, index) = (Builder::at_start(module.body()), module.context().index());
     for op in ops.into_iter().filter(|op| leaking.contains(op) && !hiding.contains(op)) {
         // The end of a call from Rust frees what is left, unless globals may point to it.
@@ -70,16 +70,4 @@ fn hides_memory(op: Op, outside: &HashSet<String>) -> bool {
         name => effect_of(op) == Effect::Unknown && op.dialect() != "llvm" && name != "func.func",
     };
     allocates || op.operands().iter().enumerate().any(escapes)
-}
-
-/// These operations and each one round them, through calls too.
-fn spread(calls: &CallGraph, mut pending: Vec<Op>) -> HashSet<Op> {
-    let mut found = HashSet::new();
-    while let Some(op) = pending.pop() {
-        if found.insert(op) {
-            pending.extend(op.parent());
-            pending.extend(op.is("func.func").then(|| calls.calls_of(op)).into_iter().flatten());
-        }
-    }
-    found
 }

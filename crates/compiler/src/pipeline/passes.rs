@@ -32,6 +32,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("parse", "note-unsigned", &[Lowering], Edit(entry::note_unsigned)),
     pass("parse", "origins", &[BuiltIn, Checked], Edit(checks::note_origins)),
     pass("parse", "snapshots", &[BuiltIn, Had("bufferization")], Edit(lower::snapshots::take_at_each_use)),
+    pass("parse", "fence-buffers", &[BuiltIn, Had("bufferization")], Edit(upstream::buffers::fence)),
 
     // The passes for TOSA fold whatever they meet.
     pass("tosa", "elementwise-before-tosa", &[BuiltIn, Had("tosa")], Edit(lower::elementwise::to_linalg)),
@@ -76,7 +77,6 @@ pub(super) const PASSES: &[Pass] = &[
     pass("sparsify", "mark-sparse-sums", &[Fast, Sparse, Relaxed], Edit(kernels::math::mark_sparse_sums)),
     pass("sparsify", "sparsify", &[BuiltIn, Sparse], Run(|unit| sparse::sparsify(&mut unit.ir))),
 
-    pass("bufferize", "lift-jumps", &[BuiltIn], Run(|unit| lower::control::lift_jumps(&mut unit.ir))),
     pass("bufferize", "order-foralls", &[BuiltIn], Edit(lower::control::order_foralls)),
     pass("bufferize", "unmask", &[BuiltIn, Has("vector.mask")], Upstream("func.func(lower-vector-mask)")),
     pass("bufferize", "constructors", &[BuiltIn], Edit(lower::constructors::simplify)),
@@ -89,6 +89,8 @@ pub(super) const PASSES: &[Pass] = &[
     pass("bufferize", "check-scalars", &[BuiltIn, Checked], Edit(checks::scalar_operations)),
     pass("bufferize", "clean-buffers", &[BuiltIn], Run(clean_buffers)),
 
+    pass("memory", "lift-jumps", &[BuiltIn], Run(|unit| lower::control::lift_jumps(&mut unit.ir))),
+    pass("memory", "lasting-allocas", &[BuiltIn, Has("memref.alloca")], Edit(memory::stack::move_lasting_to_heap)),
     pass("memory", "release", &[BuiltIn], Run(release)),
     pass("memory", "expand-realloc", &[BuiltIn, Has("memref.realloc")], Upstream("expand-realloc")),
     pass("memory", "zero", &[BuiltIn], Edit(memory::zeroing::mark_or_zero)),

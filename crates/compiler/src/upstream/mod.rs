@@ -2,6 +2,7 @@
 
 pub(crate) mod alignment;
 pub(crate) mod broadcasts;
+pub(crate) mod buffers;
 pub(crate) mod globals;
 pub(crate) mod math;
 pub(crate) mod merging;

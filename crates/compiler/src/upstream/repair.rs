@@ -1,13 +1,14 @@
 //! Rewrites the operations that upstream lowers wrongly, or crashes on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use mlir_memref_ir::{Attr, Builder, Map, Op, Value};
+use mlir_memref_ir::{Attr, Builder, Map, Op, Predicate, Value};
 
 pub(crate) fn repair(module: Op) {
     for op in module.descendants() {
         match op.name() {
             "math.clampf" => clamp(op),
+            "scf.index_switch" => switch_on_32_bits(op),
             "memref.expand_shape" => expand_by_strides(op),
             "vector.load" if is_many_rows(op.result(), op.operand(0)) => as_transfer(op, 0),
             "vector.store" if is_many_rows(op.operand(0), op.operand(1)) => as_transfer(op, 1),
@@ -41,6 +42,26 @@ fn clamp(op: Op) {
         "arith.maximumf",
         &[b.apply("arith.minimumf", &[op.operand(0), op.operand(2)]), op.operand(1)],
     )]);
+}
+
+/// `convert-scf-to-cf` keeps only the low half of the index and of each case.
+fn switch_on_32_bits(op: Op) {
+    let (b, index, mut cases) = (Builder::before(op), op.operand(0), op.integers("cases"));
+    let is_small = |case: &i64| i32::try_from(*case).is_ok();
+    let taken: HashSet<_> = cases.iter().copied().collect();
+    let mut unused = (0..).filter(|number| !taken.contains(number));
+    let mut next_unused = || unused.next().expect("the numbers do not end");
+    let fits = b.compare(b.add(index, b.index(1 << 31)), Predicate::Ult, b.index(1 << 32));
+    let stand_in = next_unused();
+    let mut narrow = b.select(fits, index, b.index(stand_in));
+    for case in cases.iter_mut().filter(|case| !is_small(case)) {
+        let wide = std::mem::replace(case, next_unused());
+        let is_other = b.compare(index, Predicate::Eq, b.index(*case));
+        narrow = b.select(is_other, b.index(stand_in), narrow);
+        narrow = b.select(b.compare(index, Predicate::Eq, b.index(wide)), b.index(*case), narrow);
+    }
+    op.set_operand(0, narrow);
+    op.set_attr("cases", b.context.i64s(&cases));
 }
 
 /// `expand-strided-metadata` crashes when one axis expands into two of dynamic size.

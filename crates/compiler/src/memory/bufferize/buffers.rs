@@ -51,3 +51,36 @@ fn allocate_unranked_like(b: Builder, memref: Value) -> Value {
     b.deallocate(shape);
     shaped
 }
+
+/// Whether every memref of one type has the layout that another type states.
+pub(super) fn fits(source: Ty, target: Ty) -> bool {
+    let Some(((strides, offset), (wanted, wanted_offset))) = source.layout().zip(target.layout())
+    else {
+        return true;
+    };
+    if target.has_identity_layout() {
+        return source.has_identity_layout();
+    }
+    let mut pairs = strides.into_iter().zip(wanted).chain([(offset, wanted_offset)]);
+    pairs.all(|(own, wanted)| wanted.is_none() || own == wanted)
+}
+
+/// A copy with the strides and the offset of this type, for the module to free.
+pub(super) fn copy_laid_out(b: Builder, source: Value, ty: Ty) -> Value {
+    let ((known, offset), sizes) = (ty.layout().unwrap_or_default(), b.dims(source));
+    let (mut strides, mut length) = (sizes.clone(), b.index(1));
+    // Dynamic strides step over all that the static ones span.
+    let mut axes: Vec<_> = (0..sizes.len()).rev().collect();
+    axes.sort_by_key(|&axis| known[axis].is_none());
+    for axis in axes {
+        strides[axis] = known[axis].map_or(length, |stride| b.index(stride));
+        length =
+            b.add(length, b.mul(b.sub(b.max(sizes[axis], b.index(1)), b.index(1)), strides[axis]));
+    }
+    let offset = b.index(offset.unwrap_or(0));
+    let flat =
+        b.allocate("memref.alloc", ty.element().memref_of(&[None]), &[b.add(offset, length)]);
+    let target = b.view(flat, offset, &sizes, &strides, ty);
+    b.op("memref.copy", &[source, target]).build();
+    target
+}

@@ -1,14 +1,18 @@
 //! Functions and calls.
 //!
-//! A function only reads its parameters, and its caller owns its results. The exception is a result
-//! that is an update of a parameter, in a function whose callers are all known: that is made in place.
+//! A function only reads its parameters, and its caller owns its results. But a function whose
+//! callers are all known takes over each parameter that it would otherwise have to copy.
+
+use std::collections::HashSet;
 
 use mlir_memref_format::error::Result;
-use mlir_memref_ir::{Block, Builder, Op, Ty};
+use mlir_memref_ir::{Attr, Block, Builder, Op, Ty, Value};
 
-use super::buffers::is_row_major;
-use super::storage::{Extent, Right};
+use super::storage::Right;
 use super::{Bufferizer, handles_tensors, is_tensor};
+use crate::analysis::calls::CallGraph;
+use crate::analysis::effects::{Effect, effect_of, is_destination, repeats};
+use crate::analysis::structured::Generic;
 
 /// The type with a row-major memref for each tensor.
 pub(super) fn lowered(ty: Ty) -> Ty {
@@ -20,148 +24,121 @@ pub(super) fn lowered(ty: Ty) -> Ty {
     ty.context().function_type(&inputs, &results)
 }
 
+/// Each function and position whose parameter is taken over.
+pub(super) fn consumed_parameters(calls: &CallGraph) -> HashSet<(Op, usize)> {
+    let mut consumed = HashSet::new();
+    for &function in calls.functions.iter().filter(|&&function| calls.is_internal(function)) {
+        for parameter in function.body().arguments().into_iter().filter(is_tensor) {
+            if needs_ownership(parameter, calls, &consumed) {
+                consumed.insert((function, parameter.position()));
+            }
+        }
+    }
+    consumed
+}
+
+/// Whether a tensor is updated or passed on, under any name.
+fn needs_ownership(tensor: Value, calls: &CallGraph, consumed: &HashSet<(Op, usize)>) -> bool {
+    let (mut pending, mut seen) = (vec![tensor], HashSet::new());
+    while let Some(tensor) = pending.pop() {
+        for (user, position) in tensor.uses().into_iter().filter(|_| !seen.contains(&tensor)) {
+            let branch = user.parent().filter(|&parent| user.is("scf.yield") && !repeats(parent));
+            let is_needed = match (user.name(), branch) {
+                ("tensor.cast" | "tensor.collapse_shape" | "tensor.expand_shape", _) => {
+                    pending.push(user.result());
+                    false
+                }
+                (_, Some(branch)) => {
+                    pending.push(branch.results()[position]);
+                    false
+                }
+                ("func.call", _) => {
+                    calls.callee(user).is_some_and(|callee| consumed.contains(&(callee, position)))
+                }
+                ("linalg.generic", _) => Generic::of(user).is_some_and(|generic| {
+                    let output = position
+                        .checked_sub(generic.inputs.len())
+                        .map(|index| &generic.outputs[index]);
+                    output.is_some_and(|output| !generic.ignores_old_contents(output))
+                }),
+                _ => is_destination(user, position) || effect_of(user) == Effect::Control,
+            };
+            if is_needed {
+                return true;
+            }
+        }
+        seen.insert(tensor);
+    }
+    false
+}
+
 impl Bufferizer<'_> {
     pub(super) fn function(&mut self, function: Op) -> Result<()> {
         let ops = function.descendants();
-        let arguments = [function]
-            .iter()
-            .chain(&ops)
-            .flat_map(|op| op.blocks())
+        let blocks = [function].into_iter().chain(ops.iter().copied()).flat_map(Op::blocks);
+        let values: Vec<_> = blocks
             .flat_map(Block::arguments)
-            .collect::<Vec<_>>();
-        let values = ops.iter().flat_map(|op| op.results()).chain(arguments.iter().copied());
+            .chain(ops.iter().flat_map(|op| op.results()))
+            .collect();
         values
+            .iter()
             .filter(|value| value.ty().is_function())
             .for_each(|value| value.set_ty(lowered(value.ty())));
 
-        let (inputs, results) = function.function_type();
-        let updated: Vec<_> = (0..results.len())
-            .map(|result| self.origins.updated_parameter(function, result))
-            .collect();
-        if ops.into_iter().any(handles_tensors) || arguments.iter().any(is_tensor) {
-            match function.blocks()[..] {
-                [body] => self.function_body(function, body, &updated)?,
-                _ => return Err(self.refuse(function)),
-            }
+        if ops.into_iter().any(handles_tensors) || values.iter().any(is_tensor) {
+            let owned: Vec<_> = (0..function.body().arguments().len())
+                .map(|index| self.consumed.contains(&(function, index)))
+                .collect();
+            self.region(
+                function.regions()[0],
+                |index| owned[index],
+                self.aliases.calls.is_root(function),
+            )?;
             self.finish_function();
         }
-        if function.is("func.func") {
-            let returned: Vec<_> = results
-                .into_iter()
-                .zip(&updated)
-                .filter(|(_, updated)| updated.is_none())
-                .map(|(ty, _)| ty)
-                .collect();
-            function.set_attr(
-                "function_type",
-                lowered(function.context().function_type(&inputs, &returned)).to_attr(),
-            );
-            if function.has("res_attrs") && returned.len() < updated.len() {
-                function.set_attr(
-                    "res_attrs",
-                    function
-                        .context()
-                        .array(vec![function.context().dictionary(&[]); returned.len()]),
-                );
-            }
+        if let Some(ty) = function.attr("function_type").and_then(Attr::as_ty) {
+            function.set_attr("function_type", lowered(ty).to_attr());
         }
-        Ok(())
-    }
-
-    fn function_body(
-        &mut self,
-        function: Op,
-        body: Block,
-        updated: &[Option<usize>],
-    ) -> Result<()> {
-        let (parameters, terminator) = (body.arguments(), body.terminator());
-        self.enter(body);
-        self.receive(body, &parameters, Right::Read);
-        let lend = |&index: &Option<usize>| {
-            let place = self.buffer(parameters[index?]);
-            self.borrow_place(parameters[index?], place);
-            Some(place)
-        };
-        let places: Vec<_> = updated.iter().map(lend).collect();
-        self.rewrite_block()?;
-
-        let (b, is_root) = (Builder::before(terminator), self.aliases.calls.is_root(function));
-        let mut results = Vec::new();
-        for (result, _) in
-            terminator.operands().into_iter().zip(&places).filter(|(_, place)| place.is_none())
-        {
-            results.push(match is_tensor(&result) {
-                // The runtime copies a result that is not the only view of a new allocation.
-                true if is_root && self.buffer(result).extent == Extent::Whole => {
-                    let buffer = self.buffer(result);
-                    self.family(buffer.storage)
-                        .into_iter()
-                        .for_each(|storage| self.give_up(storage));
-                    buffer.memref
-                }
-                true => self.take(b, result, &[]),
-                false => result,
-            });
-        }
-        self.put_back(terminator, &places);
-        if terminator.is("func.return") {
-            terminator.set_operands(&results);
-        }
-        self.leave();
         Ok(())
     }
 
     pub(super) fn call(&mut self, b: Builder, op: Op) {
-        let (callee, tensors, results) =
+        let (callee, arguments, results) =
             (self.aliases.calls.callee(op), op.operands(), op.results());
-        let updated: Vec<_> = (0..results.len())
-            .map(|result| self.origins.updated_parameter(callee?, result))
-            .collect();
-        let mut buffers = Vec::new();
-        for (position, &tensor) in tensors.iter().enumerate() {
-            buffers.push(is_tensor(&tensor).then(|| {
-                let memref = self.buffer(tensor).memref;
-                if !updated.contains(&Some(position)) || !is_row_major(memref) {
-                    return self.row_major(b, tensor);
-                }
-                let others = tensors
+        let (mut operands, mut parents) = (arguments.clone(), Vec::new());
+        for (position, operand) in
+            operands.iter_mut().enumerate().filter(|(_, operand)| is_tensor(operand))
+        {
+            *operand = if callee.is_some_and(|callee| self.consumed.contains(&(callee, position))) {
+                let others = arguments
                     .iter()
                     .enumerate()
                     .filter(|&(other, value)| other != position && is_tensor(value));
-                self.writable(b, tensor, &others.map(|(_, &value)| value).collect::<Vec<_>>())
-            }));
+                self.take(b, *operand, &others.map(|(_, &value)| value).collect::<Vec<_>>())
+            } else {
+                let buffer = self.row_major(b, *operand);
+                parents.extend(self.family(buffer.storage));
+                buffer.memref
+            };
         }
-
-        let operands: Vec<_> = tensors
-            .iter()
-            .zip(&buffers)
-            .map(|(&value, buffer)| buffer.map_or(value, |buffer| buffer.memref))
-            .collect();
-        let returned: Vec<_> = results
-            .iter()
-            .zip(&updated)
-            .filter(|(_, updated)| updated.is_none())
-            .map(|(&result, _)| result)
-            .collect();
         let new = op
             .rebuild(
                 &operands,
-                &returned.iter().map(|result| lowered(result.ty())).collect::<Vec<_>>(),
+                &results.iter().map(|result| lowered(result.ty())).collect::<Vec<_>>(),
             )
             .results();
-        for (&result, place) in results.iter().zip(updated) {
-            place
-                .and_then(|position| buffers[position])
-                .into_iter()
-                .for_each(|place| self.bind(result, place));
-        }
-        if callee.is_some_and(|callee| !callee.is_declaration()) {
-            return self.adopt_all(&returned, &new);
+
+        let calls = &self.aliases.calls;
+        let may_be_callee = |&function: &Op| {
+            calls.is_mentioned(function)
+                && function.is_declaration()
+                && function.function_type().1.iter().any(|ty| ty.is_shaped())
+        };
+        if !callee.map_or_else(|| calls.functions.iter().any(may_be_callee), Op::is_declaration) {
+            return self.adopt_all(&results, &new);
         }
         // Outside code may return memory of its own, or an argument's.
-        let parents: Vec<_> =
-            buffers.iter().flatten().flat_map(|buffer| self.family(buffer.storage)).collect();
-        for (old, new) in returned.into_iter().zip(new) {
+        for (old, new) in results.into_iter().zip(new) {
             if is_tensor(&old) {
                 let buffer = self.new_storage(new, Right::Read, parents.clone());
                 self.bind(old, buffer);

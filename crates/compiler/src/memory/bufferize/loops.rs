@@ -32,11 +32,9 @@ impl Bufferizer<'_> {
         for (&argument, place) in arguments[1..].iter().zip(&places) {
             place.iter().for_each(|&place| self.borrow_place(argument, place));
         }
-        self.receive(
-            body,
-            &[&arguments[..1], &carried(arguments[1..].to_vec())].concat(),
-            Right::Own,
-        );
+        self.receive(body, &[&arguments[..1], &carried(arguments[1..].to_vec())].concat(), |_| {
+            Right::Own
+        });
         self.rewrite_block()?;
         let yielded =
             self.take_all(Builder::before(terminator), &carried(terminator.operands()), &[]);
@@ -58,7 +56,7 @@ impl Bufferizer<'_> {
         for block in op.blocks() {
             let terminator = block.terminator();
             self.enter(block);
-            self.receive(block, &block.arguments(), Right::Own);
+            self.receive(block, &block.arguments(), |_| Right::Own);
             self.rewrite_block()?;
             terminator.set_operands(&self.take_all(
                 Builder::before(terminator),
@@ -86,15 +84,25 @@ impl Bufferizer<'_> {
             .collect()
     }
 
-    /// Leaves the entered block with these arguments, each tensor as a memref to which it has `right`.
-    pub(super) fn receive(&mut self, block: Block, arguments: &[Value], right: Right) {
+    /// Leaves the entered block with these arguments, each tensor as a memref with its `right`.
+    pub(super) fn receive(
+        &mut self,
+        block: Block,
+        arguments: &[Value],
+        right: impl Fn(usize) -> Right,
+    ) {
         let mut kept = arguments.to_vec();
         for argument in kept.iter_mut().filter(|argument| is_tensor(argument)) {
-            let buffer =
-                self.new_storage(block.append_argument(argument.ty().buffer()), right, Vec::new());
+            let buffer = self.new_storage(
+                block.append_argument(argument.ty().buffer()),
+                right(argument.position()),
+                Vec::new(),
+            );
             self.bind(std::mem::replace(argument, buffer.memref), buffer);
         }
-        self.signatures.push((block, kept));
+        if kept != block.arguments() {
+            self.signatures.push((block, kept));
+        }
     }
 
     /// Makes each old result the new one, which this scope owns if it is a tensor's buffer.

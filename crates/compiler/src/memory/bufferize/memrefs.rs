@@ -3,17 +3,31 @@
 //! A tensor is a memref's contents at one moment. It shares that memory for as long as nothing may
 //! change it.
 
+use std::collections::HashSet;
+
 use mlir_memref_ir::{Builder, Op, Value};
 
 use super::Bufferizer;
-use super::buffers::{allocate_like, copy, copy_of, is_row_major};
+use super::buffers::{allocate_like, copy, copy_laid_out, copy_of, fits};
 use super::storage::{Buffer, Extent, Right, Time};
 use crate::analysis::aliases::Root;
+use crate::analysis::calls::CallGraph;
 use crate::analysis::effects::{Effect, Use, effect_of, use_of};
 use crate::marks::OWNED;
 
 /// A tensor that must outlast more operations than this, of those that write memory, is copied.
 const MOST_WRITERS: usize = 64;
+
+/// The functions that may write to a memref. Outside code can reach only those that it is given.
+pub(super) fn writing_functions(module: Op, calls: &CallGraph) -> HashSet<Op> {
+    let writes = |&op: &Op| match effect_of(op) {
+        Effect::Write(_) | Effect::Free | Effect::Call => {
+            op.operands().iter().any(|operand| operand.ty().is_memref())
+        }
+        effect => effect == Effect::Unknown && !op.is("func.func"),
+    };
+    calls.all_round(module.descendants().into_iter().filter(writes).collect())
+}
 
 impl Bufferizer<'_> {
     pub(super) fn tensor_of_memref(&mut self, b: Builder, op: Op) {
@@ -22,12 +36,15 @@ impl Bufferizer<'_> {
         if let Some(&buffer) = self.exposed.get(&memref).filter(|buffer| {
             buffer.memref.ty().shape() == tensor.ty().shape() && self.is_last_use(op, memref)
         }) {
+            self.storages[buffer.storage].holders.retain(|&(holder, _)| holder != memref);
             return self.bind(tensor, buffer);
         }
         let (ty, is_writable) = (memref.ty(), op.has("writable") && op.has("restrict"));
-        let fits =
+        let is_strided =
             ty.layout().is_some() && !ty.has_memory_space() && ty.shape() == tensor.ty().shape();
-        let buffer = if fits && !self.may_change(memref, self.reach(tensor, is_writable)) {
+        let buffer = if is_strided
+            && !self.may_change(memref, self.reach(tensor, is_writable), is_writable)
+        {
             let right = if is_writable { Right::Write } else { Right::Read };
             let parents = self.exposed.get(&memref).map(|buffer| self.family(buffer.storage));
             let is_foreign = match self.aliases.root(memref) {
@@ -52,8 +69,9 @@ impl Bufferizer<'_> {
         memref.block() == scope.block && self.aliases.follow(memref).1.iter().all(is_past)
     }
 
-    /// Whether a memref may be written or freed between now and `until`.
-    fn may_change(&self, memref: Value, until: Time) -> bool {
+    /// Whether a memref may be written or freed between now and `until`. If it will be updated as a
+    /// tensor, no other tensor may be made of it either.
+    fn may_change(&self, memref: Value, until: Time, is_updated: bool) -> bool {
         if let Root::Global(name) = self.aliases.root(memref)
             && self.constant_globals.contains(&name)
         {
@@ -69,10 +87,12 @@ impl Bufferizer<'_> {
                 let is_last_read =
                     time == until && outer.is("bufferization.materialize_in_destination");
                 !is_last_read
-                    && [outer]
-                        .into_iter()
-                        .chain(outer.descendants())
-                        .any(|op| self.may_write(op, memref))
+                    && [outer].into_iter().chain(outer.descendants()).any(|op| {
+                        self.may_write(op, memref)
+                            || (is_updated
+                                && op.is("bufferization.to_tensor")
+                                && !self.aliases.are_apart(op.operand(0), memref))
+                    })
             })
     }
 
@@ -83,7 +103,12 @@ impl Bufferizer<'_> {
                 && !self.aliases.are_apart(operand, memref)
         };
         match effect_of(op) {
-            Effect::Call | Effect::Unknown => true,
+            Effect::Call => self.aliases.calls.callee(op).is_none_or(|callee| {
+                self.writing.contains(&callee)
+                    || (callee.is_declaration()
+                        && op.operands().iter().any(|operand| operand.ty().is_memref()))
+            }),
+            Effect::Unknown => true,
             _ => op.operands().iter().enumerate().any(is_changed),
         }
     }
@@ -103,6 +128,9 @@ impl Bufferizer<'_> {
         });
         let Some(until) = until.filter(|_| !fate.is_freed && !fate.escapes) else {
             // From here on it is one of the module's own allocations.
+            if !fits(tensor.ty().buffer(), ty) {
+                return op.result().replace_uses(copy_laid_out(b, self.buffer(tensor).memref, ty));
+            }
             let mut memref = self.take(b, tensor, &[]);
             if !memref.definition().is_some_and(|source| source.is("memref.alloc"))
                 && !memref.ty().is_unranked()
@@ -123,10 +151,10 @@ impl Bufferizer<'_> {
         } else {
             self.buffer(tensor)
         };
-        let takes_any_layout = ty.layout().is_some_and(|(strides, offset)| {
-            offset.is_none() && strides.iter().all(Option::is_none)
-        });
-        if !is_row_major(buffer.memref) && !takes_any_layout && buffer.memref.ty() != ty {
+        if !fits(buffer.memref.ty(), ty) {
+            if !fits(tensor.ty().buffer(), ty) {
+                return op.result().replace_uses(copy_laid_out(b, buffer.memref, ty));
+            }
             buffer = self.snapshot(b, buffer.memref);
         }
         // A name of its own tells this memref's uses from those of the tensors in the same buffer.

@@ -12,6 +12,7 @@ mod branches;
 mod buffers;
 mod data;
 mod functions;
+mod jumps;
 mod loops;
 mod memrefs;
 mod origins;
@@ -24,6 +25,7 @@ use mlir_memref_format::error::{Error, Result};
 use mlir_memref_ir::{Attr, Block, Builder, Ir, Op, Value};
 
 use crate::analysis::aliases::Aliases;
+use crate::marks::BARRIER;
 use origins::Origins;
 use storage::{Buffer, Scope, Storage};
 
@@ -31,6 +33,10 @@ struct Bufferizer<'a> {
     ir: &'a Ir,
     aliases: Aliases,
     origins: Origins,
+    /// The parameters that their functions take over.
+    consumed: HashSet<(Op, usize)>,
+    /// The functions that may write to a memref, themselves or through a call.
+    writing: HashSet<Op>,
     /// The global that holds each constant.
     constants: HashMap<Attr, Op>,
     constant_globals: HashSet<String>,
@@ -51,9 +57,11 @@ struct Bufferizer<'a> {
 
 pub(crate) fn bufferize(ir: &Ir) -> Result<()> {
     let aliases = Aliases::of(ir.module());
-    let (origins, functions) = (Origins::of(&aliases.calls), aliases.calls.functions.clone());
+    let (origins, functions) = (Origins::of(ir.module()), aliases.calls.functions.clone());
     let mut bufferizer = Bufferizer {
         ir,
+        consumed: functions::consumed_parameters(&aliases.calls),
+        writing: memrefs::writing_functions(ir.module(), &aliases.calls),
         aliases,
         origins,
         constants: HashMap::new(),
@@ -114,10 +122,14 @@ impl Bufferizer<'_> {
             "scf.for" => self.for_loop(b, op)?,
             "scf.while" => self.while_loop(b, op)?,
             _ if is_branch(op) => self.branches(op)?,
+            "scf.execute_region" => self.jumping_region(op)?,
             "func.call" | "func.call_indirect" => self.call(b, op),
             "linalg.generic" => self.generic(b, op)?,
             "arith.constant" => self.constant(b, op),
             "tensor.empty" => self.empty(b, op),
+            "bufferization.alloc_tensor" if op.has(BARRIER) => {
+                self.bind(op.result(), self.buffer(op.operand(0)))
+            }
             "bufferization.alloc_tensor" => self.duplicate(b, op),
             "tensor.dim" | "tensor.rank" | "tensor.extract" => self.read(b, op),
             "vector.transfer_read" | "vector.gather" => self.read_vector(b, op),
@@ -143,26 +155,31 @@ impl Bufferizer<'_> {
             return Ok(());
         }
         for region in op.regions() {
-            let block = match region.blocks()[..] {
-                [] => continue,
-                [block]
-                    if !block.arguments().iter().any(is_tensor)
-                        && !handles_tensors(block.terminator()) =>
-                {
-                    block
-                }
-                _ => return Err(self.refuse(op)),
-            };
-            self.enter(block);
-            self.rewrite_block()?;
-            self.leave();
+            let Some(&entry) = region.blocks().first() else { continue };
+            let mut exits = region
+                .blocks()
+                .into_iter()
+                .map(Block::terminator)
+                .filter(|exit| exit.successors().is_empty());
+            if entry.arguments().iter().any(is_tensor) || exits.any(handles_tensors) {
+                return Err(self.refuse(op));
+            }
+            self.region(region, |_| false, false)?;
         }
+        Ok(())
+    }
+
+    fn jumping_region(&mut self, op: Op) -> Result<()> {
+        self.region(op.regions()[0], |_| false, false)?;
+        let types: Vec<_> =
+            op.results().iter().map(|result| functions::lowered(result.ty())).collect();
+        self.adopt_all(&op.results(), &op.rebuild(&[], &types).results());
         Ok(())
     }
 
     fn refuse(&self, op: Op) -> Error {
         let why = match op.regions().iter().any(|region| region.blocks().len() > 1) {
-            true => "its jumps cannot be turned into loops and branches",
+            true => "each of its blocks must be reached, by the jumps of `cf`",
             false => "nothing lowers it",
         };
         self.ir.error_at(op, format_args!("`{}` cannot work on tensors here: {why}", op.name()))

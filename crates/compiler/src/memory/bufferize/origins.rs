@@ -1,51 +1,33 @@
-//! Finds the tensors that are updates of others. A loop, a branch or a function whose result is an
-//! update of what it was given can work where that lies, and need not yield a buffer at all.
+//! Finds the tensors that are updates of others. A loop or a branch whose result is an update of what
+//! it was given can work where that lies, and need not yield a buffer at all.
 
 use std::collections::HashMap;
 
 use mlir_memref_ir::{Block, Op, Value};
 
-use crate::analysis::calls::CallGraph;
 use crate::analysis::structured::Generic;
 
 #[derive(Default)]
 pub(super) struct Origins {
     /// For an update, the tensor at the start of its chain.
     starts: HashMap<Value, Value>,
-    /// For each result of a function, the parameter that it is an update of.
-    functions: HashMap<Op, Vec<Option<usize>>>,
     /// For a branch's result, the tensor that it is an update of in every region.
     branches: HashMap<Value, Value>,
 }
 
 impl Origins {
-    pub fn of(calls: &CallGraph) -> Self {
+    pub fn of(module: Op) -> Self {
         let mut origins = Self::default();
-        for &function in calls.functions.iter().filter(|function| !function.is_declaration()) {
-            origins.visit(function, calls);
-            if let (true, &[body]) = (calls.is_internal(function), &function.blocks()[..]) {
-                let mut parameters = body.arguments();
-                let updated = body.terminator().operands().into_iter().map(|result| {
-                    // A parameter that is only handed back is better not copied first.
-                    let start = origins.start(result);
-                    let index = parameters
-                        .iter()
-                        .position(|&parameter| parameter == start && start != result)?;
-                    Some(parameters.swap_remove(index).position())
-                });
-                let updated = updated.collect();
-                origins.functions.insert(function, updated);
-            }
-        }
+        origins.visit(module);
         origins
     }
 
-    fn visit(&mut self, parent: Op, calls: &CallGraph) {
+    fn visit(&mut self, parent: Op) {
         for op in parent.blocks().into_iter().flat_map(Block::ops) {
-            self.visit(op, calls);
+            self.visit(op);
             for result in op.results().into_iter().filter(|result| result.ty().is_tensor()) {
                 if let Some(updated) =
-                    self.updated_by(op, result, calls).filter(|old| old.ty() == result.ty())
+                    self.updated_by(op, result).filter(|old| old.ty() == result.ty())
                 {
                     let start = if updated.block() == result.block() {
                         self.start(updated)
@@ -58,7 +40,7 @@ impl Origins {
         }
     }
 
-    fn updated_by(&mut self, op: Op, result: Value, calls: &CallGraph) -> Option<Value> {
+    fn updated_by(&mut self, op: Op, result: Value) -> Option<Value> {
         let position = result.position();
         match op.name() {
             "tensor.insert" | "tensor.insert_slice" | "vector.transfer_write" => {
@@ -70,7 +52,6 @@ impl Origins {
                 (!generic.ignores_old_contents(output)).then_some(output.value)
             }
             "scf.for" => self.updates_in_place(op, position).then(|| op.operand(3 + position)),
-            "func.call" => Some(op.operand(self.updated_parameter(calls.callee(op)?, position)?)),
             "scf.if" | "scf.index_switch" => {
                 let mut starts = op.blocks().into_iter().map(|block| {
                     let yielded = block.terminator().operands().get(position).copied()?;
@@ -97,9 +78,5 @@ impl Origins {
 
     pub fn updated_by_branch(&self, result: Value) -> Option<Value> {
         self.branches.get(&result).copied()
-    }
-
-    pub fn updated_parameter(&self, function: Op, result: usize) -> Option<usize> {
-        *self.functions.get(&function)?.get(result)?
     }
 }

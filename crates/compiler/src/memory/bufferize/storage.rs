@@ -1,6 +1,6 @@
 //! Who may write and free each piece of memory, and until when it is needed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mlir_memref_ir::{Block, Builder, Op, Value};
 
@@ -58,7 +58,9 @@ pub(super) struct Scope {
     ops: Vec<Op>,
     times: HashMap<Op, Time>,
     pub now: Time,
-    /// When memrefs may be written or freed.
+    /// The tensors that a later block needs.
+    leaving: HashSet<Value>,
+    /// When memrefs may be written or freed, or tensors made of them.
     pub writers: Vec<Time>,
     /// For each time, the storages that may end then.
     due: Vec<Vec<StorageId>>,
@@ -66,6 +68,10 @@ pub(super) struct Scope {
 
 pub(super) fn only_measures(user: Op) -> bool {
     matches!(user.name(), "tensor.dim" | "tensor.rank")
+}
+
+fn takes_snapshots(op: Op) -> bool {
+    op.is("bufferization.to_tensor") || !op.find(&["bufferization.to_tensor"]).is_empty()
 }
 
 impl Scope {
@@ -82,12 +88,13 @@ impl Scope {
         self.ops.len()
     }
 
-    /// The uses of a tensor's elements in this block from now on.
+    /// The uses of a tensor's elements in this block from now on. The terminator stands for later blocks.
     pub fn uses(&self, tensor: Value) -> impl Iterator<Item = (Op, usize, Time)> {
         let uses = tensor.uses().into_iter().filter(|&(user, _)| !only_measures(user));
-        uses.filter_map(|(user, position)| {
+        let later = uses.filter_map(|(user, position)| {
             Some((user, position, self.time_of(user).filter(|&time| time >= self.now)?))
-        })
+        });
+        later.chain(self.leaving.contains(&tensor).then(|| (self.op_at(self.end()), 0, self.end())))
     }
 }
 
@@ -103,15 +110,28 @@ impl Bufferizer<'_> {
     }
 
     pub(super) fn enter(&mut self, block: Block) {
+        self.enter_before(block, &[]);
+    }
+
+    /// Enters a block after which the tensors in `leaving` are still needed.
+    pub(super) fn enter_before(&mut self, block: Block, leaving: &[Value]) {
         let ops = block.ops();
         let (times, due) =
             (ops.iter().copied().zip(1..).collect(), vec![Vec::new(); ops.len() + 1]);
         let writers = (1..)
             .zip(&ops)
-            .filter(|&(_, &op)| self.has_snapshots && may_write_memory(op))
+            .filter(|&(_, &op)| self.has_snapshots && (may_write_memory(op) || takes_snapshots(op)))
             .map(|(time, _)| time)
             .collect();
-        self.scopes.push(Scope { block, ops, times, now: 0, writers, due });
+        self.scopes.push(Scope {
+            block,
+            ops,
+            times,
+            now: 0,
+            leaving: leaving.iter().copied().collect(),
+            writers,
+            due,
+        });
     }
 
     /// Frees what has just ended, and gives the next operation, unless that is the terminator.
@@ -212,7 +232,11 @@ impl Bufferizer<'_> {
     /// Whether nothing needs a storage after this operation, nor through one of `readers` during it.
     pub(super) fn is_spare(&self, id: StorageId, readers: &[Value]) -> bool {
         let (storage, now) = (&self.storages[id], self.scope().now);
-        storage.last_use() <= now
+        // Which of its operands a memref is cannot be told, so it is taken to be read throughout.
+        storage
+            .holders
+            .iter()
+            .all(|(holder, time)| *time < now || (*time == now && super::is_tensor(holder)))
             && storage.claimed != Some(now)
             && readers.iter().all(|&reader| !self.family(self.buffer(reader).storage).contains(&id))
     }
@@ -285,7 +309,7 @@ impl Bufferizer<'_> {
     /// The last time at which a tensor's memory may be needed, through its views or, with
     /// `follows_updates`, through what is made of it in place.
     pub(super) fn reach(&self, tensor: Value, follows_updates: bool) -> Time {
-        let (scope, mut seen) = (self.scope(), std::collections::HashSet::new());
+        let (scope, mut seen) = (self.scope(), HashSet::new());
         let (mut last, mut pending) = (scope.now, vec![tensor]);
         while let Some(tensor) = pending.pop() {
             for (user, position, time) in scope.uses(tensor) {
