@@ -64,8 +64,9 @@ impl<'a> Case<'a> {
             "TARGETS" => self.settings.add_targets(text)?,
             "OPTIONS" => self.settings.add_options(text)?,
             "SCHEDULE" => self.settings.add_schedule(text),
-            "PASS" => self.passes.push(pass(Extent::Through)),
-            "ALONE" => self.passes.push(pass(Extent::Alone)),
+            "PASS" => self.passes.push(pass(Some(Extent::Through))),
+            "ALONE" => self.passes.push(pass(Some(Extent::Alone))),
+            "UPSTREAM" => self.passes.push(pass(None)),
             "RUN" => self.calls.push((line, Call::parse_run(text)?)),
             "AGREES" => self.calls.push((line, Call::parse_agreement(text)?)),
             "ERROR" => ensure!(self.error.replace(text.clone()).is_none(), "a second ERROR"),
@@ -75,7 +76,7 @@ impl<'a> Case<'a> {
                 ))?;
                 self.passes
                     .last_mut()
-                    .ok_or("no PASS or ALONE comes before it")?
+                    .ok_or("no PASS, ALONE or UPSTREAM comes before it")?
                     .checks
                     .push(check);
             }

@@ -26,6 +26,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("// PASS: fuse\n// CHECK: arith.mulf", "not found"),
     ("// ALONE: generalize\n// CHECK-NOT: arith.negf {{.*}} : tensor", "excluded string"),
     ("// TARGETS: x86-64 aarch64\n// PASS: fuse\n// CHECK: module\n// AARCH64: mulf", "aarch64: "),
+    ("// UPSTREAM: cse\n// CHECK: mlir-opt crashed", "not found"),
     ("// ERROR: anything", "got none"),
     (
         "// PASS: refuse-leftovers\n// OPTIONS: custom=nonsense\n// ERROR: nonsense",

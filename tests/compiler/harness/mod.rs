@@ -28,7 +28,8 @@ pub fn test(file: &str) -> Result {
 pub fn passes_named(file: &str) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for (_, source) in expand::modules(file)? {
-        names.extend(Case::parse(&source)?.passes.into_iter().map(|pass| pass.name));
+        let own = Case::parse(&source)?.passes.into_iter().filter(|pass| pass.extent.is_some());
+        names.extend(own.map(|pass| pass.name));
     }
     Ok(names)
 }

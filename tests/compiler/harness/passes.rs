@@ -1,6 +1,6 @@
-//! `PASS` and `ALONE`: FileCheck on the IR after a pass.
+//! `PASS`, `ALONE` and `UPSTREAM`: FileCheck on the IR after a pass.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mlir_memref_compiler::{Extent, Request, ir_after, pass_names};
@@ -15,7 +15,8 @@ const SUFFIXES: [&str; 7] = ["", "-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL", "-E
 pub struct PassTest {
     pub line: usize,
     pub name: String,
-    pub extent: Extent,
+    /// Without one, `name` is a pipeline for `mlir-opt`.
+    pub extent: Option<Extent>,
     pub checks: Vec<Check>,
 }
 
@@ -46,6 +47,10 @@ pub fn test(case: &Case, pass: &PassTest) -> Result {
         "nothing is asserted of `{}`",
         pass.name
     );
+    let Some(extent) = pass.extent else {
+        ensure!(!pass.checks.is_empty(), "nothing is asserted of `{}`", pass.name);
+        return file_check(&mlir_opt(case.source, &pass.name)?, &pass.checks, DEFAULT_TARGET);
+    };
     let options = &case.settings.variants()[0];
     for target in case.settings.targets_or(DEFAULT_TARGET) {
         if target == settings::NATIVE {
@@ -53,7 +58,7 @@ pub fn test(case: &Case, pass: &PassTest) -> Result {
             continue;
         }
         let request = builds::request(case, target, options)?;
-        let outcome = ir_after(&request, &pass.name, pass.extent);
+        let outcome = ir_after(&request, &pass.name, extent);
         match &case.error {
             Some(words) if pass.checks.is_empty() => {
                 expect_error(outcome, "Compile", words).at(target)?;
@@ -63,6 +68,29 @@ pub fn test(case: &Case, pass: &PassTest) -> Result {
         }
     }
     Ok(())
+}
+
+fn tool(name: &str) -> PathBuf {
+    Path::new(env!("MLIR_MEMREF_LIBRARY_DIR")).join("../bin").join(name)
+}
+
+/// All that it prints, and then how it ended.
+fn mlir_opt(source: &str, passes: &str) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("test"), source)?;
+    let output = Command::new(tool("mlir-opt"))
+        .current_dir(&folder)
+        .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+        .args(["test", &format!("--pass-pipeline=builtin.module({passes})")])
+        .output()
+        .at("mlir-opt")?;
+    let end = match output.status.code() {
+        Some(0) => "succeeded",
+        Some(_) => "failed",
+        None => "crashed",
+    };
+    let printed = [output.stdout, output.stderr].concat();
+    Ok(format!("{}\nmlir-opt {end}\n", String::from_utf8_lossy(&printed)))
 }
 
 fn expect_no_earlier_refusal(request: &Request, name: &str, words: &str) -> Result {
@@ -85,7 +113,7 @@ fn file_check(ir: &str, checks: &[Check], target: &str) -> Result {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("test"), lines.join("\n") + "\n")?;
     std::fs::write(folder.path().join("ir"), ir)?;
-    let program = Path::new(env!("MLIR_MEMREF_LIBRARY_DIR")).join("../bin/FileCheck");
+    let program = tool("FileCheck");
     let output = Command::new(&program)
         .current_dir(&folder)
         .args(["test", "--input-file=ir", "--dump-input-context=60"])
