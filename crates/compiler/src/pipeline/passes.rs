@@ -62,7 +62,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("decompose", "element-casts", &[BuiltIn], Edit(tensors::cast_by_element)),
     pass("decompose", "large-splats", &[BuiltIn], Edit(tensors::fill_large_splats)),
     pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
-    pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(|unit| sparse::prepare(&unit.ir))),
+    pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(prepare_sparse)),
 
     pass("fuse", "inline", &[Fast], Run(inline)),
     // This folds a product into the sparse multiplication that samples it, which reassociates.
@@ -186,6 +186,11 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
     checks::assertions(unit.module());
     unit.ir.run(passes)?;
     unit.ir.run(FINISH_CUSTOM)
+}
+
+fn prepare_sparse(unit: &mut Unit) -> Result<()> {
+    let is_checked = unit.options().checks;
+    sparse::prepare(&mut unit.ir, is_checked)
 }
 
 fn inline(unit: &mut Unit) -> Result<()> {

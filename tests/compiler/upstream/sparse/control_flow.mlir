@@ -40,3 +40,44 @@ func.func @f(%a: !T, %b: !T) -> !T {
   }
   return %r : !T
 }
+
+// -----
+
+/// They are carried by `scf.while` and by jumps, and out of a region.
+!T = tensor<2x2xf64, $csr>
+
+// RUN: @repeat([[1, 0], [0, 2]], [[0, 3], [0, 1]], 2) -> [[1, 6], [0, 4]]
+func.func @repeat(%a: !T, %b: !T, %n: index) -> !T {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:2 = scf.while (%sum = %a, %i = %c0) : (!T, index) -> (!T, index) {
+    %goes_on = arith.cmpi ult, %i, %n : index
+    scf.condition(%goes_on) %sum, %i : !T, index
+  } do {
+  ^bb0(%sum: !T, %i: index):
+    %next = scf.execute_region -> !T {
+      %more = arith.addf %sum, %b : !T
+      scf.yield %more : !T
+    }
+    %j = arith.addi %i, %c1 : index
+    scf.yield %next, %j : !T, index
+  }
+  return %r#0 : !T
+}
+
+// RUN: @jump([[1, 0], [0, 2]], [[0, 3], [0, 1]], 2) -> [[1, 6], [0, 4]]
+// RUN: @jump([[1, 0], [0, 2]], [[0, 3], [0, 1]], 0) -> [[1, 0], [0, 2]]
+func.func @jump(%a: !T, %b: !T, %n: index) -> !T {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  cf.br ^test(%a, %c0 : !T, index)
+^test(%sum: !T, %i: index):
+  %goes_on = arith.cmpi ult, %i, %n : index
+  cf.cond_br %goes_on, ^step, ^end
+^step:
+  %next = arith.addf %sum, %b : !T
+  %j = arith.addi %i, %c1 : index
+  cf.br ^test(%next, %j : !T, index)
+^end:
+  return %sum : !T
+}

@@ -4,12 +4,11 @@
 
 use std::collections::HashSet;
 
-use mlir_memref_format::error::Result;
 use mlir_memref_format::signature::LevelFormat;
-use mlir_memref_ir::{Builder, Ir, Op, Value};
+use mlir_memref_ir::{Builder, Op, Value};
 
-use super::hazards::UNIONS;
-use super::sparse_generics;
+use super::algebra::UNIONS;
+use super::{densify, sparse_generics};
 use crate::analysis::sparse::{is_by_axes, sparse_type};
 use crate::analysis::structured::{Generic, Operand, is_fresh};
 
@@ -17,8 +16,8 @@ use crate::analysis::structured::{Generic, Operand, is_fresh};
 const SCALINGS: [&str; 3] = ["arith.mulf", "arith.muli", "arith.negf"];
 
 /// Gives each operation that inserts a new, empty output, and each other one a copy to work in.
-pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
-    for generic in sparse_generics(ir.module()) {
+pub(super) fn settle_destinations(module: Op) {
+    for generic in sparse_generics(module) {
         let ([output], &[yielded]) = (&generic.outputs[..], &generic.yielded()[..]) else {
             continue;
         };
@@ -69,13 +68,9 @@ pub(super) fn settle_destinations(ir: &Ir) -> Result<()> {
             op.result().replace_uses(sum.result());
             sum.set_operand(1, op.result());
         } else {
-            return Err(ir.error_at(
-                op,
-                "only a sum can reduce into a sparse tensor that already has entries",
-            ));
+            densify::generic(&generic);
         }
     }
-    Ok(())
 }
 
 /// Makes the body read the only output's old contents from one more input, and write into `empty`.

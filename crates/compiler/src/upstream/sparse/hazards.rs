@@ -1,35 +1,39 @@
-//! Recognises the operations that must visit absent elements too, and that the sparsifier accepts
-//! but then miscompiles or crashes on.
+//! Recognises the operations that the sparsifier accepts, but then miscompiles or crashes on.
 
 use std::collections::{HashMap, HashSet};
 
 use mlir_memref_format::signature::{Level, LevelFormat, Part};
 use mlir_memref_ir::{Attr, Op, Value};
 
+use super::algebra::{PRODUCTS, UNIONS, derived};
 use super::sparse_type;
-use crate::analysis::structured::{Generic, Operand};
+use crate::analysis::structured::{Generic, Operand, touches_sparse};
 
-/// Their result is present wherever either operand is.
-pub(super) const UNIONS: [&str; 8] = [
-    "arith.addf",
-    "arith.addi",
-    "arith.ori",
-    "arith.xori",
-    "complex.add",
-    "arith.subf",
-    "arith.subi",
-    "complex.sub",
-];
+pub(super) fn is_unsafe(generic: &Generic) -> bool {
+    touches_sparse(generic.op) && (is_more_than_a_formula(generic) || misses_absences(generic))
+}
 
-/// What the operation does that the sparsifier cannot.
-pub(super) fn find(generic: &Generic) -> Option<&'static str> {
+/// The sparsifier keeps only what the result is computed from, and follows few values into regions.
+fn is_more_than_a_formula(generic: &Generic) -> bool {
+    let sparse = generic.operands().filter(|operand| operand.value.ty().is_sparse());
+    let entries = derived(generic, sparse.map(|operand| operand.element));
+    generic.body().into_iter().any(|op| {
+        let is_lost = |value: Value| match op.dialect() {
+            "sparse_tensor" => entries.contains(&value),
+            _ => value.is_inside(generic.op) && !value.is_inside(op),
+        };
+        op.results().is_empty() || op.descendants().into_iter().flat_map(Op::operands).any(is_lost)
+    })
+}
+
+fn misses_absences(generic: &Generic) -> bool {
     let ([output], &[yielded]) = (&generic.outputs[..], &generic.yielded()[..]) else {
-        return None;
+        return false;
     };
     let inputs: Vec<_> =
         generic.inputs.iter().filter(|input| input.value.ty().is_sparse()).collect();
     if inputs.is_empty() {
-        return None;
+        return false;
     }
     let (entries, body) =
         (derived(generic, inputs.iter().map(|input| input.element)), generic.body());
@@ -41,10 +45,7 @@ pub(super) fn find(generic: &Generic) -> Option<&'static str> {
             && op.operands()[1..].iter().all(|choice| choice.definition().is_none())
     };
     let totals = derived(generic, [output.element]);
-    let scales_total = |op: &Op| {
-        matches!(op.name(), "arith.mulf" | "arith.muli" | "arith.andi" | "complex.mul")
-            && totals.contains(&op.result())
-    };
+    let scales_total = |op: &Op| PRODUCTS.contains(&op.name()) && totals.contains(&op.result());
     let is_stored = |number: &usize| {
         inputs
             .iter()
@@ -61,32 +62,12 @@ pub(super) fn find(generic: &Generic) -> Option<&'static str> {
                 && generic.inputs.iter().any(is_broadcast))
     };
 
-    if body.iter().any(compares_absences) {
-        Some("a comparison holds where both operands are absent")
-    } else if body.iter().any(selects_by_entry) {
-        Some("an `arith.select` depends on a sparse operand")
-    } else if body.len() > 1 && body.iter().any(scales_total) {
-        Some("absent elements multiply the output")
-    } else if inputs.iter().any(|input| is_shifted(input)) {
-        Some("a sparse operand is read at an offset, or across its blocks")
-    } else if generic.loops().filter(is_stored).any(lacks_guide) {
-        Some("a broadcast term counts where a sparse operand is absent")
-    } else if inputs.iter().any(|input| misses_dense_levels(generic, input, &totals)) {
-        Some("a term counts where the dense levels below a compressed one are absent")
-    } else {
-        None
-    }
-}
-
-/// These values, and all in the body that are computed from them.
-fn derived(generic: &Generic, sources: impl IntoIterator<Item = Value>) -> HashSet<Value> {
-    let mut values: HashSet<_> = sources.into_iter().collect();
-    for op in generic.body() {
-        if op.operands().iter().any(|operand| values.contains(operand)) {
-            values.extend(op.results());
-        }
-    }
-    values
+    body.iter().any(compares_absences)
+        || body.iter().any(selects_by_entry)
+        || (body.len() > 1 && body.iter().any(scales_total))
+        || inputs.iter().any(|input| is_shifted(input))
+        || generic.loops().filter(is_stored).any(lacks_guide)
+        || inputs.iter().any(|input| misses_dense_levels(generic, input, &totals))
 }
 
 fn holds_for_equals(op: Op) -> bool {

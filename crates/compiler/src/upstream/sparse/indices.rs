@@ -23,6 +23,21 @@ pub(super) fn read_from_lists(mut generic: Generic) {
     }
 }
 
+/// Builds the lists after all, for an operation that the sparsifier has declined.
+pub(super) fn build_lists(generic: &Generic) {
+    let b = Builder::before(generic.op);
+    for (position, input) in generic.inputs.iter().enumerate() {
+        let source = input.value.defined_by("bufferization.to_tensor");
+        let list = source.and_then(|source| source.operand(0).definition());
+        if let Some(list) = list.filter(|list| list.attr(INDEX_LIST).is_some()) {
+            let empty = b.op("tensor.empty", &[list.operand(0)]).value(input.value.ty());
+            generic
+                .op
+                .set_operand(position, b.elementwise(&[], empty, |b, _| b.loop_index(0)).result());
+        }
+    }
+}
+
 /// Any use that is left keeps its list, which no pass can lower, so it cannot go unnoticed.
 pub(super) fn remove_lists(module: Op) {
     let casts = module.find(&["builtin.unrealized_conversion_cast"]);

@@ -1,11 +1,17 @@
 //! Runs the sparsifier, and steers round its hazards.
 
+mod algebra;
 mod buffers;
 mod copies;
+mod declined;
 mod densify;
 mod destinations;
 mod hazards;
 mod indices;
+mod insertions;
+mod orders;
+mod others;
+mod presence;
 mod reshapes;
 mod scratch;
 mod semirings;
@@ -15,7 +21,7 @@ mod widths;
 pub(crate) use destinations::{is_one_case, vanishes};
 pub(crate) use widths::require_fit;
 
-use mlir_memref_format::error::Result;
+use mlir_memref_format::error::{Error, Result};
 use mlir_memref_format::signature::SparseType;
 use mlir_memref_ir::{Block, Builder, Ir, Op};
 
@@ -25,32 +31,42 @@ use crate::analysis::structured::{Generic, touches_sparse};
 /// The sparse half of upstream's `sparsification-and-bufferization`, less its hoisting, which moves
 /// accesses above their checks. `sparse-assembler` is left out too: it cannot take dynamic shapes,
 /// and the sparsifier's own storage can be passed with no copy.
-const SPARSIFY: &str = "
-    func.func(empty-tensor-to-alloc-tensor), sparse-reinterpret-map, sparsification,
+const TO_LOOPS: &str =
+    "func.func(empty-tensor-to-alloc-tensor), sparse-reinterpret-map, sparsification";
+const TO_BUFFERS: &str = "
+    func.func(empty-tensor-to-alloc-tensor),
     func.func(stage-sparse-ops), lower-sparse-ops-to-foreach{enable-runtime-library=false},
     sparse-reinterpret-map{scope=except-generic}, func.func(lower-sparse-foreach-to-scf),
     sparse-tensor-codegen, sparse-buffer-rewrite,
     reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, linalg-generalize-named-ops";
-
-const ADVICE: &str = "MLIR's sparsifier cannot lower this module (it needs operations that keep zeros zero, on operands \
-    whose levels run in one order: use `sparse_tensor.unary`, `binary` or `reduce`, or `convert` an operand first)";
 
 pub(crate) fn is_used(module: Op) -> bool {
     let mut values = module.descendants().into_iter().flat_map(|op| {
         op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments))
     });
     values.any(|value| value.ty().is_sparse())
+        || module.walk().any(|op| op.dialect() == "sparse_tensor")
 }
 
 /// What must be mended before any of upstream's sparse rewrites run.
-pub(crate) fn prepare(ir: &Ir) -> Result<()> {
-    destinations::settle_destinations(ir)?;
-    for generic in sparse_generics(ir.module()) {
-        semirings::settle(ir, &generic)?;
-        densify::avoid_hazard(ir, &generic)?;
+pub(crate) fn prepare(ir: &mut Ir, is_checked: bool) -> Result<()> {
+    others::lift_jumps(ir)?;
+    semirings::refuse_strays(ir)?;
+    let module = ir.module();
+    others::rewrite(module);
+    insertions::settle(module, is_checked);
+    sparse_generics(module).for_each(|generic| semirings::start_from_identity(&generic));
+    destinations::settle_destinations(module);
+    sparse_generics(module).for_each(|generic| orders::convert_inputs(&generic));
+    for generic in module.find(&["linalg.generic"]).into_iter().filter_map(Generic::of) {
+        if semirings::is_unsafe(&generic) || hazards::is_unsafe(&generic) {
+            densify::generic(&generic);
+        } else {
+            semirings::fill_first_cases(&generic);
+        }
     }
-    reshapes::go_by_axes(ir)?;
-    shapes::separate_casts(ir.module());
+    reshapes::go_by_axes(module);
+    shapes::separate_casts(module);
     Ok(())
 }
 
@@ -83,7 +99,11 @@ pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
 }
 
 pub(crate) fn sparsify(ir: &mut Ir) -> Result<()> {
-    ir.run(SPARSIFY).map_err(|error| error.context(ADVICE))
+    let context = |error: Error| error.context("MLIR's sparsifier cannot lower this module");
+    ir.run(TO_LOOPS).map_err(context)?;
+    declined::settle_generics(ir)?;
+    declined::refuse_others(ir)?;
+    ir.run(TO_BUFFERS).map_err(context)
 }
 
 /// What must be mended in the sparsifier's loops, once they are on buffers.
@@ -107,7 +127,7 @@ fn copy_before_sorting(op: Op) {
     }
 }
 
-/// A `select` between whole sparse tensors crashes the sparsifier.
+/// A `select` between whole sparse tensors is not lowered by the sparsifier.
 pub(crate) fn select_by_branching(module: Op) {
     let is_whole = |op: &Op| op.result().ty().is_sparse() && !op.operand(0).ty().is_tensor();
     for op in module.find(&["arith.select"]).into_iter().filter(is_whole) {

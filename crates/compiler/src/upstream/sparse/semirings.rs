@@ -1,54 +1,109 @@
-//! Mends or refuses the uses of `unary`, `binary`, `reduce` and `select` that the sparsifier gets wrong.
+//! Mends or recognises the uses of `unary`, `binary`, `reduce` and `select` that the sparsifier gets
+//! wrong.
 
 use mlir_memref_format::error::Result;
-use mlir_memref_format::signature::Part;
-use mlir_memref_ir::{Builder, Ir, Op};
+use mlir_memref_format::signature::{LevelFormat, Part};
+use mlir_memref_ir::{Builder, Ir, Op, Value};
 
+use super::algebra::{CUSTOM, PRODUCTS, UNIONS};
 use super::hazards::has_level;
-use super::sparse_type;
-use crate::analysis::structured::{Generic, Operand};
+use super::{densify, presence, sparse_type};
+use crate::analysis::structured::{Generic, Operand, is_fresh, touches_sparse};
 
-pub(super) fn settle(ir: &Ir, generic: &Generic) -> Result<()> {
-    for op in generic.body() {
-        match op.name() {
-            "sparse_tensor.unary" | "sparse_tensor.binary" => fill_first_case(op),
-            "sparse_tensor.reduce"
-                if generic.inputs.iter().any(|input| restarts(generic, input)) =>
-            {
-                return Err(ir.error_at(
-                    op,
-                    "MLIR's sparsifier would restart this reduction midway, because a level that \
-                     it keeps lies between two that it reduces: `sparse_tensor.convert` the operand \
-                     to a format without blocks whose reduced levels come last",
-                ));
-            }
-            "sparse_tensor.select" if !is_stored(generic, op) => {
-                return Err(ir.error_at(
-                    op,
-                    "MLIR's sparsifier can only yield a `sparse_tensor.select` straight into a \
-                     sparse output",
-                ));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
+/// Anywhere else, nothing says what is present.
+pub(super) fn refuse_strays(ir: &Ir) -> Result<()> {
+    let is_stray = |op: &Op| !op.parent().is_some_and(|parent| parent.is("linalg.generic"));
+    let Some(op) = ir.module().find(&CUSTOM).into_iter().find(is_stray) else { return Ok(()) };
+    let name = op.name();
+    Err(ir.error_at(op, format_args!("`{name}` must stand directly in a linalg operation's body")))
 }
 
-fn is_stored(generic: &Generic, op: Op) -> bool {
-    generic.outputs.iter().all(|output| output.value.ty().is_sparse())
-        && op.result().uses().iter().all(|(user, _)| user.is("linalg.yield"))
+/// A `reduce` starts from its identity or from the output, depending on the format. So it is given a
+/// dense output full of its identity, and the result is combined with the old one afterwards.
+pub(super) fn start_from_identity(generic: &Generic) {
+    let (op, Some(reduce)) = (generic.op, final_reduce(generic)) else { return };
+    let (old, identity) = (generic.outputs[0].value, reduce.operand(2));
+    if !old.ty().is_dense_tensor() {
+        return;
+    }
+    op.set_operand(generic.inputs.len(), densify::filled(Builder::before(op), old, identity));
+    if is_fresh(old) {
+        return;
+    }
+    let b = Builder::after(op);
+    let total = b.elementwise(&[old, old], b.empty_like(old), |b, terms| {
+        presence::case(b, reduce, 0, &terms[..2])[0]
+    });
+    op.result().replace_uses(total.result());
+    total.set_operand(usize::from(reduce.operand(0) == generic.outputs[0].element), op.result());
+}
+
+/// The `reduce` that folds a term into the only output, which nothing else reads.
+fn final_reduce(generic: &Generic) -> Option<Op> {
+    let ([output], &[yielded]) = (&generic.outputs[..], &generic.yielded()[..]) else {
+        return None;
+    };
+    let reduce = yielded.defined_by("sparse_tensor.reduce")?;
+    let is_total = matches!(output.element.uses()[..], [(user, 0 | 1)] if user == reduce);
+    let read = reduce.body().ops().into_iter().flat_map(Op::captures).chain([reduce.operand(2)]);
+    let is_closed =
+        read.filter(|value| value.is_inside(generic.op)).all(|own| own.is_inside(reduce));
+    (is_total && is_closed && !output.map.is_permutation()).then_some(reduce)
+}
+
+/// Whether the body has one of these operations in a place where the sparsifier cannot be trusted.
+pub(super) fn is_unsafe(generic: &Generic) -> bool {
+    let is_element = |value: &Value| generic.operands().any(|operand| operand.element == *value);
+    generic.body().into_iter().any(|op| match op.name() {
+        name if !CUSTOM.contains(&name) => false,
+        _ if !touches_sparse(generic.op) => true,
+        "sparse_tensor.reduce" => {
+            final_reduce(generic) != Some(op)
+                || generic.inputs.iter().any(|input| restarts(generic, input))
+        }
+        "sparse_tensor.select" => !is_stored(generic, op),
+        "sparse_tensor.binary" if !op.operands().iter().all(is_element) => true,
+        _ => op.result().uses().into_iter().any(|(user, _)| !can_use(generic, user, op)),
+    })
+}
+
+/// Whether `user` may take the result of a `unary` or a `binary`.
+fn can_use(generic: &Generic, user: Op, custom: Op) -> bool {
+    let is_total = |value: &Value| generic.outputs.iter().any(|output| output.element == *value);
+    let is_alone = generic.body().iter().filter(|op| CUSTOM.contains(&op.name())).count() == 1;
+    // A zero can stand in for an empty case only if nothing tells the two apart afterwards.
+    let has_first_case = is_alone || !custom.regions()[0].blocks().is_empty();
+    match user.name() {
+        "linalg.yield" | "sparse_tensor.reduce" | "sparse_tensor.select" => true,
+        name if UNIONS.contains(&name) => {
+            has_first_case && !name.contains(".sub") && user.operands().iter().any(is_total)
+        }
+        name => has_first_case && PRODUCTS.contains(&name),
+    }
 }
 
 /// Arithmetic on the result of an empty `present` or `overlap` case crashes. To it, that is a zero.
-fn fill_first_case(op: Op) {
+pub(super) fn fill_first_cases(generic: &Generic) {
     let is_arithmetic =
         |(user, _): &(Op, usize)| !matches!(user.dialect(), "linalg" | "sparse_tensor");
-    if op.regions()[0].blocks().is_empty() && op.result().uses().iter().any(is_arithmetic) {
-        let Some(zero) = Builder::before(op).zero(op.result().ty()) else { return };
-        let types: Vec<_> = op.operands().iter().map(|operand| operand.ty()).collect();
-        Builder::before(op).add_block(op, 0, &types).0.op("sparse_tensor.yield", &[zero]).build();
+    for op in generic.op.find(&["sparse_tensor.unary", "sparse_tensor.binary"]) {
+        if op.regions()[0].blocks().is_empty() && op.result().uses().iter().any(is_arithmetic) {
+            let b = Builder::before(op);
+            let zero = presence::zero(b, op.result().ty());
+            let types: Vec<_> = op.operands().iter().map(|operand| operand.ty()).collect();
+            b.add_block(op, 0, &types).0.op("sparse_tensor.yield", &[zero]).build();
+        }
     }
+}
+
+fn is_stored(generic: &Generic, op: Op) -> bool {
+    let can_leave_out = |output: &Operand| {
+        let last =
+            sparse_type(output.value.ty()).and_then(|ty| ty.encoding().levels().last().cloned());
+        last.is_some_and(|level| level.format() != LevelFormat::Dense)
+    };
+    generic.outputs.iter().all(can_leave_out)
+        && op.result().uses().iter().all(|(user, _)| user.is("linalg.yield"))
 }
 
 /// Whether the levels of `input` go from reduced to kept, and a reduction may come after that too.

@@ -7,11 +7,15 @@ use crate::analysis::sparse::{buffers, reassemble, sparse_type};
 use crate::analysis::structured::Generic;
 
 /// Upstream folds a conversion into the operation before it, and gives that one's `tensor.empty`
-/// the new type but not its sizes. So a change between static and dynamic sizes is made apart.
+/// the new type but not its sizes. So a change between static and dynamic sizes is made apart. So is
+/// any conversion after a `reduce` or a `select`, which go wrong when their output is made dense.
 pub(super) fn separate_casts(module: Op) {
     for op in module.find(&["sparse_tensor.convert", "tensor.cast"]) {
         let (source, target) = (op.operand(0), op.result().ty());
-        if source.defined_by("linalg.generic").is_none() || source.ty().shape() == target.shape() {
+        let Some(producer) = source.defined_by("linalg.generic") else { continue };
+        let needs_format =
+            !producer.find(&["sparse_tensor.reduce", "sparse_tensor.select"]).is_empty();
+        if source.ty().shape() == target.shape() && !(needs_format && source.ty().is_sparse()) {
             continue;
         }
         let b = Builder::before(op);

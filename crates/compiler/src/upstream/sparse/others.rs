@@ -1,0 +1,100 @@
+//! Rewrites the operations other than linalg's that the sparsifier has no rule for.
+
+use mlir_memref_format::error::Result;
+use mlir_memref_ir::{Attr, Builder, Ir, Op, Predicate, Ty};
+
+use super::densify;
+use crate::analysis::sparse::sparse_type;
+use crate::analysis::structured::touches_sparse;
+use crate::lower;
+
+const ON_DENSE_COPIES: [&str; 7] = [
+    "tensor.extract_slice",
+    "tensor.insert_slice",
+    "tensor.pad",
+    "tensor.concat",
+    "tensor.generate",
+    "tensor.splat",
+    "tensor.from_elements",
+];
+
+pub(super) fn rewrite(module: Op) {
+    for op in module.descendants() {
+        let is_slice = |ty: Ty| sparse_type(ty).is_none() && ty.is_sparse();
+        match op.name() {
+            _ if !touches_sparse(op) || op.results().iter().any(|own| is_slice(own.ty())) => {}
+            name if ON_DENSE_COPIES.contains(&name) => densify::operation(op),
+            "tensor.expand_shape" if has_open_group(op) => densify::operation(op),
+            "arith.constant" => convert_constant(op),
+            "tensor.dim" if op.operand(1).integer().is_none() => choose_size(op),
+            "tensor.extract" => extract_from_copy(op),
+            "scf.execute_region" if op.blocks().len() == 1 => {
+                let end = op.body().terminator();
+                let inner = op.body().ops().into_iter().filter(|&inner| inner != end);
+                inner.for_each(|inner| Builder::before(op).move_here(inner));
+                op.replace_with(&end.operands());
+            }
+            _ => {}
+        }
+    }
+}
+
+fn choose_size(op: Op) {
+    let b = Builder::before(op);
+    let size = (0..).zip(b.dims(op.operand(0))).fold(b.index(0), |other, (axis, size)| {
+        b.select(b.compare(op.operand(1), Predicate::Eq, b.index(axis)), size, other)
+    });
+    op.replace_with(&[size]);
+}
+
+fn convert_constant(op: Op) {
+    let (b, ty) = (Builder::before(op), op.result().ty());
+    let dense = ty.tensor_with(ty.element());
+    let elements = op.attr("value").and_then(Attr::raw_elements);
+    if let Some(element) = op.attr("value").and_then(Attr::splat_value) {
+        let (value, empty) =
+            (b.constant(element, ty.element()), b.op("tensor.empty", &[]).value(ty));
+        op.replace_with(&b.elementwise(&[], empty, |_, _| value).results());
+    } else if let Some(value) = elements.and_then(|elements| dense.dense_attr(&elements)) {
+        op.replace_with(&[densify::convert(b, b.constant(value, dense), ty)]);
+    }
+}
+
+/// One copy, made where the tensor is, serves all the reads of it.
+fn extract_from_copy(op: Op) {
+    let tensor = op.operand(0);
+    let dense = densify::to_dense(Builder::after_value(tensor).located(op.location()), tensor);
+    for (user, position) in tensor.uses() {
+        if user.is("tensor.extract") {
+            user.set_operand(position, dense);
+        }
+    }
+}
+
+fn has_open_group(expansion: Op) -> bool {
+    let shape = expansion.result().ty().shape();
+    let groups =
+        expansion.attr("reassociation").map(|groups| groups.elements()).unwrap_or_default();
+    groups.into_iter().any(|group| {
+        group.integers().into_iter().filter(|&axis| shape[axis as usize].is_none()).count() > 1
+    })
+}
+
+/// The sparsifier changes the types that loops and branches carry, but not those of jumps.
+pub(super) fn lift_jumps(ir: &mut Ir) -> Result<()> {
+    let carries = |op: &Op| op.dialect() == "cf" && touches_sparse(*op);
+    if !ir.module().descendants().iter().any(carries) {
+        return Ok(());
+    }
+    lower::control::lift_jumps(ir)?;
+    if let Some(jump) = ir.module().descendants().into_iter().find(carries) {
+        return Err(ir.error_at(jump, "this jump cannot carry a sparse tensor: use `scf` instead"));
+    }
+    // Lifting gives these to the paths on which a value is never read.
+    for poison in ir.module().find(&["ub.poison"]).into_iter().filter(|&op| touches_sparse(op)) {
+        let (b, ty) = (Builder::before(poison), poison.result().ty());
+        let sizes: Vec<_> = ty.shape().iter().filter(|n| n.is_none()).map(|_| b.index(0)).collect();
+        poison.replace_with(&[b.op("tensor.empty", &sizes).value(ty)]);
+    }
+    Ok(())
+}

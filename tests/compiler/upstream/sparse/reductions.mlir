@@ -1,0 +1,17 @@
+/// A `reduce` starts from the output, whatever the format.
+// FOR: E = $csr | $csc | $dcsr | $coo
+// FOR: OUT = tensor<3xf64> | tensor<3xf64, $sparse_vector>
+// OPTIONS: fast
+// RUN: @f([[5, 0, 2], [0, 0, 0], [0, 3, 0]], [10, 20, 30]) -> [100, 20, 90]
+func.func @f(%a: tensor<3x3xf64, $E>, %out: $OUT) -> $OUT {
+  %one = arith.constant 1.0 : f64
+  %r = linalg.reduce ins(%a : tensor<3x3xf64, $E>) outs(%out : $OUT) dimensions = [1] (%x: f64, %total: f64) {
+    %next = sparse_tensor.reduce %x, %total, %one : f64 {
+    ^bb0(%p: f64, %q: f64):
+      %both = arith.mulf %p, %q : f64
+      sparse_tensor.yield %both : f64
+    }
+    linalg.yield %next : f64
+  }
+  return %r : $OUT
+}
