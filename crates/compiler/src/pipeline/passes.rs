@@ -194,7 +194,12 @@ fn prepare_sparse(unit: &mut Unit) -> Result<()> {
 }
 
 fn inline(unit: &mut Unit) -> Result<()> {
-    if lower::inline::inline_calls(unit.module()) { cse(&mut unit.ir) } else { Ok(()) }
+    if lower::inline::inline_calls(unit.module()) {
+        cse(&mut unit.ir)?;
+        // Operations of different functions have only now met.
+        sparse::guard_rewrites(unit.module());
+    }
+    Ok(())
 }
 
 fn clean_buffers(unit: &mut Unit) -> Result<()> {

@@ -253,6 +253,41 @@ func.func @f(%a: !T, %b: tensor<2x2xf64, $csr>, %out: !D) -> !D {
 
 // -----
 
+/// `sparse/hazards`: a constant is added to the product of two formats.
+// UPSTREAM: sparse-reinterpret-map, sparsification
+// CHECK: mlir-opt crashed
+!T = tensor<2x2xf64, $dcsr>
+!D = tensor<2x2xf64>
+#same = affine_map<(i, j) -> (i, j)>
+func.func @f(%a: !T, %b: tensor<2x2xf64, $csr>, %out: !D) -> !D {
+  %one = arith.constant 1.0 : f64
+  %r = linalg.generic {indexing_maps = [#same, #same, #same], iterator_types = ["parallel", "parallel"]}
+    ins(%a, %b : !T, tensor<2x2xf64, $csr>) outs(%out : !D) {
+  ^bb0(%x: f64, %y: f64, %old: f64):
+    %product = arith.mulf %y, %x : f64
+    %p = arith.addf %one, %product : f64
+    linalg.yield %p : f64
+  } -> !D
+  return %r : !D
+}
+
+// -----
+
+/// `sparse/sampling`: a sampled product starts from a constant.
+// UPSTREAM: linalg-generalize-named-ops, pre-sparsification-rewrite
+// CHECK: mlir-opt crashed
+!S = tensor<2x2xf64, $csr>
+!D = tensor<2x2xf64>
+func.func @f(%a: !D, %s: !S) -> !D {
+  %zeros = arith.constant dense<0.0> : !D
+  %product = linalg.matmul ins(%a, %a : !D, !D) outs(%zeros : !D) -> !D
+  %empty = tensor.empty() : !D
+  %r = linalg.mul ins(%product, %s : !D, !S) outs(%empty : !D) -> !D
+  return %r : !D
+}
+
+// -----
+
 /// `sparse/declined`: an operation is declined in silence, and the error is about a cast.
 // UPSTREAM: sparsifier{enable-runtime-library=false}
 // CHECK: error: failed to legalize unresolved materialization

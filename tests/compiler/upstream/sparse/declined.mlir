@@ -153,3 +153,20 @@ func.func @select(%a: !V, %least: f64) -> !D {
   %dense = sparse_tensor.convert %r : !V to !D
   return %dense : !D
 }
+
+// -----
+
+/// A constant is added to the product of two formats.
+// RUN: @f([[1, 0], [0, 2]], [[3, 4], [0, 0]], 2, random:2x2) -> [[5, 2], [2, 2]]
+!D = tensor<2x2xf64>
+#same = affine_map<(i, j) -> (i, j)>
+func.func @f(%a: tensor<2x2xf64, $dcsr>, %b: tensor<2x2xf64, $csr>, %c: f64, %out: !D) -> !D {
+  %r = linalg.generic {indexing_maps = [#same, #same, #same], iterator_types = ["parallel", "parallel"]}
+    ins(%a, %b : tensor<2x2xf64, $dcsr>, tensor<2x2xf64, $csr>) outs(%out : !D) {
+  ^bb0(%x: f64, %y: f64, %old: f64):
+    %product = arith.mulf %y, %x : f64
+    %p = arith.addf %c, %product : f64
+    linalg.yield %p : f64
+  } -> !D
+  return %r : !D
+}

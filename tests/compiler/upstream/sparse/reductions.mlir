@@ -15,3 +15,29 @@ func.func @f(%a: tensor<3x3xf64, $E>, %out: $OUT) -> $OUT {
   }
   return %r : $OUT
 }
+
+// -----
+
+/// An empty output starts from the identity, even if inlining puts a conversion straight after it.
+// RUN: @f([[5, 0, 2], [3, 0, 0]]) -> [15, 0, 2]
+!T = tensor<2x3xf64, $csr>
+!V = tensor<3xf64, $sparse_vector>
+func.func private @dense(%v: !V) -> tensor<3xf64> {
+  %r = sparse_tensor.convert %v : !V to tensor<3xf64>
+  return %r : tensor<3xf64>
+}
+
+func.func @f(%a: !T) -> tensor<3xf64> {
+  %one = arith.constant 1.0 : f64
+  %out = tensor.empty() : !V
+  %r = linalg.reduce ins(%a : !T) outs(%out : !V) dimensions = [0] (%x: f64, %total: f64) {
+    %next = sparse_tensor.reduce %x, %total, %one : f64 {
+    ^bb0(%p: f64, %q: f64):
+      %both = arith.mulf %p, %q : f64
+      sparse_tensor.yield %both : f64
+    }
+    linalg.yield %next : f64
+  }
+  %dense = call @dense(%r) : (!V) -> tensor<3xf64>
+  return %dense : tensor<3xf64>
+}

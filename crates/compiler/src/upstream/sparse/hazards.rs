@@ -57,9 +57,8 @@ fn misses_absences(generic: &Generic) -> bool {
         let is_broadcast =
             |input: &Operand| !input.map.results.is_empty() && !input.map.uses(number);
         cases.contains(&Present::Broadcasts)
-            || (is_plain
-                && cases.contains(&Present::Invariants)
-                && generic.inputs.iter().any(is_broadcast))
+            || (cases.contains(&Present::Invariants)
+                && (inputs.len() > 1 || (is_plain && generic.inputs.iter().any(is_broadcast))))
     };
 
     body.iter().any(compares_absences)

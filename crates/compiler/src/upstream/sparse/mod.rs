@@ -13,6 +13,7 @@ mod orders;
 mod others;
 mod presence;
 mod reshapes;
+mod sampling;
 mod scratch;
 mod semirings;
 mod shapes;
@@ -66,8 +67,14 @@ pub(crate) fn prepare(ir: &mut Ir, is_checked: bool) -> Result<()> {
         }
     }
     reshapes::go_by_axes(module);
-    shapes::separate_casts(module);
+    guard_rewrites(module);
     Ok(())
+}
+
+/// Mends the pairs of operations that `pre-sparsification-rewrite` would merge wrongly.
+pub(crate) fn guard_rewrites(module: Op) {
+    shapes::separate_casts(module);
+    sparse_generics(module).for_each(|generic| sampling::allocate_outputs(&generic));
 }
 
 /// What must be mended in the operations that the sparsifier will lower.
