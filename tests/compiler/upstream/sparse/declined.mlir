@@ -170,3 +170,27 @@ func.func @f(%a: tensor<2x2xf64, $dcsr>, %b: tensor<2x2xf64, $csr>, %c: f64, %ou
   } -> !D
   return %r : !D
 }
+
+// -----
+
+/// A constant is subtracted among three sparse inputs.
+// RUN: @f([[1, 1], [1, 1]], [3, 0], [[1, 2], [0, 0]], [[4, 0], [5, 0]], 2) -> [[20, 8], [15, 0]]
+!T = tensor<2x2xf64, $csr>
+!V = tensor<2xf64, $sparse_vector>
+#same = affine_map<(i, j) -> (i, j)>
+func.func @f(%a: tensor<2x2xf64>, %b: !V, %c: !T, %d: !T, %k: f64) -> !T {
+  %out = tensor.empty() : !T
+  %r = linalg.generic {indexing_maps = [#same, affine_map<(i, j) -> (j)>, #same, #same, #same], iterator_types = ["parallel", "parallel"]}
+    ins(%a, %b, %c, %d : tensor<2x2xf64>, !V, !T, !T) outs(%out : !T) {
+  ^bb0(%w: f64, %x: f64, %y: f64, %z: f64, %old: f64):
+    %xz = arith.mulf %x, %z : f64
+    %sum = arith.addf %y, %w : f64
+    %left = arith.mulf %xz, %sum : f64
+    %yk = arith.mulf %y, %k : f64
+    %less = arith.subf %z, %k : f64
+    %right = arith.mulf %yk, %less : f64
+    %p = arith.subf %left, %right : f64
+    linalg.yield %p : f64
+  } -> !T
+  return %r : !T
+}

@@ -41,3 +41,22 @@ func.func @f(%a: !T) -> tensor<3xf64> {
   %dense = call @dense(%r) : (!V) -> tensor<3xf64>
   return %dense : tensor<3xf64>
 }
+
+// -----
+
+/// A dense operand is reduced into a sparse output.
+// RUN: @f([[5, 1, 2], [3, 4, 2]]) -> [15, 4, 4]
+!V = tensor<3xf64, $sparse_vector>
+func.func @f(%a: tensor<2x3xf64>) -> !V {
+  %one = arith.constant 1.0 : f64
+  %out = tensor.empty() : !V
+  %r = linalg.reduce ins(%a : tensor<2x3xf64>) outs(%out : !V) dimensions = [0] (%x: f64, %total: f64) {
+    %next = sparse_tensor.reduce %x, %total, %one : f64 {
+    ^bb0(%p: f64, %q: f64):
+      %both = arith.mulf %p, %q : f64
+      sparse_tensor.yield %both : f64
+    }
+    linalg.yield %next : f64
+  }
+  return %r : !V
+}

@@ -61,7 +61,12 @@ fn misses_absences(generic: &Generic) -> bool {
                 && (inputs.len() > 1 || (is_plain && generic.inputs.iter().any(is_broadcast))))
     };
 
+    let is_invariant = |term: &Value| !term.is_inside(generic.op) || term.constant().is_some();
+    let adds_invariant =
+        |op: &Op| UNIONS.contains(&op.name()) && op.operands().iter().any(is_invariant);
+
     body.iter().any(compares_absences)
+        || (inputs.len() > 2 && body.iter().any(adds_invariant))
         || body.iter().any(selects_by_entry)
         || (body.len() > 1 && body.iter().any(scales_total))
         || inputs.iter().any(|input| is_shifted(input))

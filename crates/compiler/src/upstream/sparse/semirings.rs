@@ -5,7 +5,7 @@ use mlir_memref_format::error::Result;
 use mlir_memref_format::signature::{LevelFormat, Part};
 use mlir_memref_ir::{Builder, Ir, Op, Value};
 
-use super::algebra::{CUSTOM, PRODUCTS, UNIONS};
+use super::algebra::{CUSTOM, PRODUCTS, UNIONS, derived};
 use super::hazards::has_level;
 use super::{densify, presence, sparse_type};
 use crate::analysis::structured::{Generic, Operand, is_fresh, touches_sparse};
@@ -54,11 +54,14 @@ fn final_reduce(generic: &Generic) -> Option<Op> {
 /// Whether the body has one of these operations in a place where the sparsifier cannot be trusted.
 pub(super) fn is_unsafe(generic: &Generic) -> bool {
     let is_element = |value: &Value| generic.operands().any(|operand| operand.element == *value);
+    let sparse = generic.inputs.iter().filter(|input| input.value.ty().is_sparse());
+    let entries = derived(generic, sparse.map(|input| input.element));
     generic.body().into_iter().any(|op| match op.name() {
         name if !CUSTOM.contains(&name) => false,
         _ if !touches_sparse(generic.op) => true,
         "sparse_tensor.reduce" => {
             final_reduce(generic) != Some(op)
+                || !op.operands().iter().any(|term| entries.contains(term))
                 || generic.inputs.iter().any(|input| restarts(generic, input))
         }
         "sparse_tensor.select" => !is_stored(generic, op),
