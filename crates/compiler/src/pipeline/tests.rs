@@ -1,4 +1,5 @@
 use mlir_memref_format::target::ARCHITECTURES;
+use mlir_memref_ir::OptLevel;
 
 use super::*;
 
@@ -32,7 +33,7 @@ fn equal_requests_give_equal_code() {
         )
     };
     let source = format!("!M = tensor<?x?xf32> {}", (0..4).map(function).collect::<String>());
-    let options = Options { threads: 2, opt_level: crate::OptLevel::O1, ..Options::default() };
+    let options = Options { threads: 2, opt_level: OptLevel::O1, ..Options::default() };
     let [first, second] =
         [(); 2].map(|()| compile(&request(&source, &options), Observer::default()).unwrap());
     assert!(first.object == second.object);
