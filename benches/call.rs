@@ -2,6 +2,8 @@
 
 #[path = "../tests/support/counting.rs"]
 mod counting;
+#[path = "support/report.rs"]
+mod report;
 mod support;
 
 use std::hint::black_box;
@@ -12,8 +14,9 @@ use mlir_memref::melior::{
     Context, ExecutionEngine, dialect::DialectRegistry, ir, pass::PassManager, utility,
 };
 use mlir_memref::signature::Encoding;
-use mlir_memref::{Compiler, In, InOut, Module, PackedArgs, Pipeline, Sparse, args};
+use mlir_memref::{Compiler, In, InOut, Module, PackedArgs, Sparse, args};
 use ndarray::{Array1, Ix1};
+use report::Report;
 use support::{contender, load, race};
 
 /// Adds the first four elements, so that the kernel's own time does not depend on the size.
@@ -33,27 +36,6 @@ fn add(size: &str) -> String {
 }
 
 type Add = (In<f32, Ix1>, In<f32, Ix1>, InOut<f32, Ix1>);
-
-#[derive(Default)]
-struct Report {
-    has_missed: bool,
-}
-
-impl Report {
-    fn target(
-        &mut self,
-        name: &str,
-        value: f64,
-        allowed: impl std::ops::RangeBounds<f64> + std::fmt::Debug,
-    ) {
-        let is_met = allowed.contains(&value);
-        self.has_missed |= !is_met;
-        println!(
-            "  {name:52} {value:8.2}   target {allowed:?}{}",
-            if is_met { "" } else { "   MISSED" }
-        );
-    }
-}
 
 fn melior_engine(source: &str) -> ExecutionEngine {
     let (context, registry) = (Context::new(), DialectRegistry::new());
@@ -146,38 +128,6 @@ fn growth_with_size(report: &mut Report) {
     report.target(&format!("sparse ({:.0} ns)", small * 1e9), large / small, ..=1.5);
 }
 
-fn chains(report: &mut Report) {
-    let chain = |length: usize| {
-        let step = |n: usize| {
-            format!(
-                "%v{} = tosa.{} %v{n}, %v0 : (!T, !T) -> !T\n",
-                n + 1,
-                ["add", "maximum", "sub"][n % 3]
-            )
-        };
-        format!(
-            "!T = tensor<65536xf32> func.func @chain(%v0: !T) -> !T {{ {} return %v{length} : !T }}",
-            (0..length).map(step).collect::<String>()
-        )
-    };
-    for pipeline in [Pipeline::Fast, Pipeline::Plain] {
-        let (compiler, sources) =
-            (&Compiler::new().pipeline(pipeline.clone()), [100, 1000].map(chain));
-        let [short, long] = race(
-            sources.each_ref().map(|source| contender(move || compiler.compile(source).unwrap())),
-        );
-        println!(
-            "{pipeline:?} pipeline: 100 chained operations compile in {short:.2} s, and 1,000 in {long:.2} s"
-        );
-        report.target("compile time, 1,000 / 100", long / short, ..=15.0);
-        let input = Array1::<f32>::ones(65536);
-        let [short, long] = sources
-            .map(|source| load(compiler, &source))
-            .map(|function| counting::measure(|| drop(function.call(args![&input]).unwrap())).peak);
-        report.target("peak memory, 1,000 / 100", long as f64 / short as f64, ..=1.05);
-    }
-}
-
 fn opening(report: &mut Report) {
     let (folder, source) = (tempfile::tempdir().unwrap(), add("4"));
     let path = folder.path().join("add.so");
@@ -204,6 +154,5 @@ fn main() -> ExitCode {
     overhead(&mut report, "?");
     growth_with_size(&mut report);
     opening(&mut report);
-    chains(&mut report);
     ExitCode::from(u8::from(report.has_missed))
 }
