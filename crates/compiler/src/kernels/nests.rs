@@ -48,11 +48,12 @@ fn freedom(nest: Op, aliases: &Aliases) -> Freedom {
     let counter = nest.body().arguments()[0];
     // Each iteration keeps to its own slice if the counter is the same index of every access.
     let is_sliced = |memref: &Value| {
-        let accesses: Vec<_> = memref
-            .uses()
-            .into_iter()
-            .filter(|(user, _)| {
-                !user.is("memref.dim") && user.ancestors().any(|outer| outer == nest)
+        let accesses: Vec<_> = inside
+            .iter()
+            .filter(|user| !user.is("memref.dim"))
+            .flat_map(|&user| {
+                let operands = user.operands().into_iter().enumerate();
+                operands.filter(|(_, own)| own == memref).map(move |(position, _)| (user, position))
             })
             .collect();
         (0..memref.ty().rank()).any(|axis| {

@@ -18,8 +18,17 @@ pub(crate) fn release(module: Op, state: State) {
     let aliases = Aliases::of(module);
     let (mut loose, mut lifetimes) = (Vec::new(), Vec::new());
     for allocation in module.find(&["memref.alloc"]) {
-        let (fate, users) = aliases.follow(allocation.result());
-        let last = last_in_block(allocation.block(), allocation, &users).filter(|_| !fate.escapes);
+        // Following each buffer down a chain of branches would take quadratic time.
+        let (buffer, block) = (allocation.result(), allocation.block());
+        let may_go_on_stack = block.parent().is("func.func") && small_size(buffer.ty()).is_some();
+        let is_owned = allocation.location().has_mark(OWNED);
+        let is_passed_on = buffer.uses().iter().any(|&(user, _)| user == block.terminator());
+        if is_passed_on || (is_owned && !may_go_on_stack) {
+            loose.extend((!is_owned).then_some(allocation));
+            continue;
+        }
+        let (fate, users) = aliases.follow(buffer);
+        let last = last_in_block(block, allocation, &users).filter(|_| !fate.escapes);
         let frees_it = |last: &Op| {
             last.is("memref.dealloc")
                 && aliases.root(last.operand(0)) == Root::Allocation(allocation)
@@ -32,7 +41,7 @@ pub(crate) fn release(module: Op, state: State) {
             {
                 lifetimes.push((allocation, last, true))
             }
-            _ if allocation.location().has_mark(OWNED) => {}
+            _ if is_owned => {}
             Some(last) if !fate.is_freed => lifetimes.push((allocation, last, false)),
             _ => loose.push(allocation),
         }
