@@ -7,7 +7,7 @@ use mlir_memref_format::table::ENTRIES_SYMBOL;
 use mlir_memref_ir::{Attr, Builder, Ir, Op};
 
 use super::frames::{self, Cursor};
-use super::{Functions, runtime};
+use super::{Functions, results, runtime};
 use crate::analysis::interface::Interface;
 use crate::marks::PREPARE;
 
@@ -79,10 +79,13 @@ fn define(top: Builder, name: &str, callees: &[Op], fallible: &HashSet<String>) 
             failed.llvm_return(&[status]);
             b = next;
         }
-        let (mut cursor, (inputs, results)) =
-            (Cursor { b, frame: parameters[0], word: 0 }, callee.function_type());
-        let arguments: Vec<_> = inputs.into_iter().map(|ty| cursor.load(ty)).collect();
-        let call = b.llvm_call(&callee.symbol(), &arguments, &results);
+        let (mut cursor, inputs) =
+            (Cursor { b, frame: parameters[0], word: 0 }, callee.function_type().0);
+        let mut arguments: Vec<_> = inputs.into_iter().map(|ty| cursor.load(ty)).collect();
+        if results::write_in_place(top.block().parent(), callee) {
+            arguments.push(cursor.frame);
+        }
+        let call = b.llvm_call(&callee.symbol(), &arguments, &callee.function_type().1);
         callee.attr("CConv").into_iter().for_each(|convention| call.set_attr("CConv", convention));
         call.results().into_iter().for_each(|result| cursor.store(result));
         if fallible.contains(&callee.symbol()) {

@@ -7,6 +7,7 @@ mod failure;
 mod frames;
 mod imports;
 mod nests;
+mod results;
 mod runtime;
 
 pub(crate) use extension::note_unsigned;
