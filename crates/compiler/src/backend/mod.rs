@@ -1,5 +1,8 @@
 //! From the LLVM dialect to one object file.
 
+mod extractor;
+pub(crate) mod pieces;
+pub(crate) mod unrolling;
 pub(crate) mod weights;
 
 use mlir_memref_format::error::Result;

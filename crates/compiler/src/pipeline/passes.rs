@@ -105,7 +105,10 @@ pub(super) const PASSES: &[Pass] = &[
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
     pass("llvm dialect", "bound-stack", &[BuiltIn], Edit(memory::stack::bound_stack)),
+    pass("llvm dialect", "linalg-to-loops", &[BuiltIn, Has("linalg")], Upstream("convert-linalg-to-loops")),
+    pass("llvm dialect", "cut-blocks", &[BuiltIn], Edit(backend::pieces::cut_long_blocks)),
     pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
+    pass("llvm dialect", "bound-unrolling", &[BuiltIn], Edit(backend::unrolling::bound_unrolling)),
 
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
     pass("entries", "alignments", &[], Edit(upstream::alignment::assume_only_elements)),
@@ -129,7 +132,7 @@ const VECTORS_TO_LOOPS: &str =
 
 /// Functions are converted before `vector.print`, which would declare its helpers a second time.
 const TO_LLVM: &str = "
-    convert-linalg-to-loops, memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
+    memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
     convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33},
     convert-scf-to-cf, cse, convert-math-to-llvm, convert-math-to-libm,
     convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct force-32bit-vector-indices=false},
