@@ -39,9 +39,12 @@ func.func @f(%x: i32, %y: i32, %i: index) -> (!T, !T) {
 
 // -----
 
-/// `memory/bufferize`: a body edits the tensor that it captures. The result should be [2, 2].
-// OPTIONS: custom=sparsifier{enable-runtime-library=false}
-// RUN: @f(2, 0) -> [2, 7]
+/// `memory/bufferize`: a body edits the tensor that it captures, for the next element to see.
+// UPSTREAM: one-shot-bufferize{bufferize-function-boundaries}
+// CHECK: %[[BOTH:[a-z0-9_]+]] = memref.alloc
+// CHECK-NOT: memref.copy
+// CHECK: memref.store %c7_i32, %[[BOTH]][
+// CHECK-NEXT: memref.load %[[BOTH]][
 !T = tensor<2xi32>
 func.func @f(%x: i32, %at: index) -> !T {
   %c1 = arith.constant 1 : index

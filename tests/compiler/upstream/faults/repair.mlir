@@ -37,3 +37,25 @@ func.func @f(%x: memref<2xi1>, %i: index) -> i1 {
   %r = vector.extract %v[1] : i1 from vector<2xi1>
   return %r : i1
 }
+
+// -----
+
+/// `repair::switch_on_32_bits`: only the low half of the index is compared.
+// UPSTREAM: convert-scf-to-cf
+// CHECK: arith.index_cast %arg0 : index to i32
+func.func @f(%i: index) {
+  scf.index_switch %i
+  case 1 { scf.yield }
+  default { scf.yield }
+  return
+}
+
+// -----
+
+/// `alignment`: a load from a memref of vectors assumes a whole vector's alignment.
+// UPSTREAM: finalize-memref-to-llvm
+// CHECK: llvm.load %{{[0-9]+}} : !llvm.ptr -> vector<8xf32>
+func.func @f(%m: memref<vector<8xf32>>) -> vector<8xf32> {
+  %r = memref.load %m[] : memref<vector<8xf32>>
+  return %r : vector<8xf32>
+}

@@ -3,7 +3,7 @@
 // TARGETS: x86-64 native aarch64
 // OPTIONS: library
 // PASS: expand-math
-// CHECK-NOT: math.log1p
+// CHECK-NOT: = math.log1p
 // CHECK: call @$CALL(
 // RUN: @tensors([$TINY, -0, -1]) -> [$TINY, -0, -inf]
 func.func @tensors(%x: tensor<?x$T>) -> tensor<?x$T> {
