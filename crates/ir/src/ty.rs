@@ -257,6 +257,21 @@ impl Ty {
         )))
     }
 
+    /// The same ranked memref, in the memory space of another.
+    pub fn in_memory_space_of(self, other: Self) -> Self {
+        assert!(mlir!(mlirTypeIsAMemRef(self.raw())) && mlir!(mlirTypeIsAMemRef(other.raw())));
+        let shape = spelled(&self.shape());
+        let layout = mlir!(mlirMemRefTypeGetLayout(self.raw()));
+        let space = mlir!(mlirMemRefTypeGetMemorySpace(other.raw()));
+        Self::from_raw(mlir!(mlirMemRefTypeGet(
+            self.element().raw(),
+            shape.len() as isize,
+            shape.as_ptr(),
+            layout,
+            space
+        )))
+    }
+
     /// The dense tensor with this shape.
     pub fn tensor_with(self, element: Self) -> Self {
         match self.is_unranked() {

@@ -31,6 +31,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("parse", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
     pass("parse", "note-unsigned", &[Lowering], Edit(entry::note_unsigned)),
     pass("parse", "origins", &[BuiltIn, Checked], Edit(checks::note_origins)),
+    pass("parse", "separate-steps", &[Lowering, Had("memref")], Edit(upstream::subviews::separate_steps)),
     pass("parse", "snapshots", &[BuiltIn, Had("bufferization")], Edit(lower::snapshots::take_at_each_use)),
     pass("parse", "fence-buffers", &[BuiltIn, Had("bufferization")], Edit(upstream::buffers::fence)),
 

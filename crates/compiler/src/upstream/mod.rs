@@ -9,4 +9,5 @@ pub(crate) mod merging;
 pub(crate) mod one_shot;
 pub(crate) mod repair;
 pub(crate) mod sparse;
+pub(crate) mod subviews;
 pub(crate) mod tosa;
