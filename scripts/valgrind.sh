@@ -7,5 +7,7 @@ copy=$(mktemp)
 trap 'rm "$copy"' EXIT
 objcopy --strip-debug "$1" "$copy"
 chmod +x "$copy"
+# tests/support/counting.rs reads this.
+export UNDER_VALGRIND=1
 valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite \
   --errors-for-leak-kinds=definite "$copy" "${@:2}"

@@ -146,12 +146,13 @@ impl Function {
         write: impl FnOnce(&Direct, &mut DirectFrame<'_>) -> bool,
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Option<Result<R>> {
-        let Callable { signature, layout, direct, .. } = &*self.callable;
+        let Callable { signature, layout, returned, direct, .. } = &*self.callable;
         let direct = direct.as_ref().filter(|_| self.module.turn.is_none())?;
         let mut words = [MaybeUninit::uninit(); WORDS];
         let mut frame = DirectFrame { words: &mut words, sizes: &direct.sizes, length: 0 };
         let first_result = write(direct, &mut frame).then_some(frame.length)?;
         let results = CallState::scoped(|state| {
+            state.returned = *returned;
             // SAFETY: as in `Function::invoke`. The frame is long enough, as `Direct::new` saw.
             let status = state.enter(|| unsafe { (direct.entry)(words.as_mut_ptr().cast()) });
             state.outcome(status)?;

@@ -8,9 +8,10 @@ use super::direct::Direct;
 use super::results::ResultReader;
 use super::{Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
 use crate::abi::frame::FrameLayout;
+use crate::element::ElementType;
 use crate::error::{Error, Result};
 use crate::runtime::{Entry, Instance};
-use crate::signature::Signature;
+use crate::signature::{Signature, Type};
 
 /// A longer frame is allocated.
 const STACK_WORDS: usize = 64;
@@ -26,6 +27,8 @@ pub(crate) struct Callable {
     pub(super) name: String,
     pub(super) signature: Signature,
     pub(super) layout: FrameLayout,
+    /// The element type of the largest array among the results.
+    pub(super) returned: Option<ElementType>,
     callee: Callee,
     pub(super) direct: Option<Direct>,
 }
@@ -53,8 +56,17 @@ impl Callable {
         } else {
             None
         };
-        Arc::new(Self { name: name.into(), signature, layout, callee, direct })
+        let returned = largest_array(signature.results()).map(Type::element);
+        Arc::new(Self { name: name.into(), signature, layout, returned, callee, direct })
     }
+}
+
+/// The first of the arrays with the most elements. A size that is not known counts as the largest.
+fn largest_array(types: &[Type]) -> Option<&Type> {
+    let count =
+        |ty: &Type| ty.shape()?.iter().try_fold(1usize, |count, &size| count.checked_mul(size?));
+    let arrays = types.iter().filter(|ty| matches!(ty, Type::Array(_)));
+    arrays.rev().max_by_key(|ty| count(ty).unwrap_or(usize::MAX))
 }
 
 impl Function {
@@ -114,7 +126,7 @@ impl Function {
         arguments: &mut [Arg<'_>],
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Result<R> {
-        let Callable { signature, layout, callee, .. } = &*self.callable;
+        let Callable { signature, layout, returned, callee, .. } = &*self.callable;
         let (mut on_stack, mut on_heap) = ([0; STACK_WORDS], Vec::new());
         let frame = on_stack.get_mut(..layout.len()).unwrap_or_else(|| {
             on_heap.resize(layout.len(), 0);
@@ -140,7 +152,7 @@ impl Function {
                     adapter.call(std::slice::from_raw_parts_mut(frame, length), instance)
                 }
             };
-            instance.run(kernel, |outcome, heap| {
+            instance.run(*returned, kernel, |outcome, heap| {
                 staging.write_back();
                 outcome?;
                 let words = &std::slice::from_raw_parts(frame, length)[layout.results()];

@@ -103,7 +103,7 @@ impl Drop for Loaded {
         if let Some(destructors) = self.destructors {
             // SAFETY: the code is still mapped, and this entry reads no frame. Nobody is left to
             // hear of a failure.
-            self.instance.run(|| unsafe { destructors(std::ptr::null_mut()) }, |_, _| {});
+            self.instance.run(None, || unsafe { destructors(std::ptr::null_mut()) }, |_, _| {});
         }
     }
 }

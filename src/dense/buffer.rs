@@ -1,9 +1,13 @@
 //! Arrays that own their memory.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use ndarray::{Array, ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Data, Dimension};
+use ndarray::{
+    Array, ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Data, Dimension, ErrorKind, Order,
+    ShapeArg, Slice,
+};
 
 use super::Allocation;
 use crate::abi::shape::{self, Strides};
@@ -14,12 +18,92 @@ use crate::error::{Result, error};
 /// An array that a kernel returned. It owns its memory, and outlives the module that made it.
 ///
 /// It dereferences to ndarray's [`ArrayRef`], so it can be indexed, sliced, viewed and passed to
-/// the next call with no copy. [`to_owned`](ArrayRef::to_owned) on a [`view`](ArrayRef::view) copies it
-/// into an [`Array`].
+/// the next call with no copy. A borrow of it iterates, and does arithmetic as one of an [`Array`]
+/// does. [`into_array`](Self::into_array) makes it an `Array`, and [`From`] converts both ways.
 pub struct Buffer<T: Element, D: Dimension> {
     /// The lifetime is really that of `memory`. Only reborrows of the view are given out.
     view: ArrayViewMut<'static, T, D>,
     memory: Option<Allocation>,
+}
+
+impl<T: Element, D: Dimension> Buffer<T, D> {
+    /// Hands the memory to an [`Array`], with no copy unless an `Array` cannot own it. That is so
+    /// when:
+    ///
+    /// - there are gaps between the elements;
+    /// - the memory came from `malloc`, as the results of code that this crate did not compile do;
+    /// - the elements are complex, and the global allocator aligned them to less than their size;
+    /// - the function returns arrays of several types, and the largest has elements of another size
+    ///   or alignment. A dynamic shape counts as larger than a static one, and the first wins a tie.
+    pub fn into_array(mut self) -> Array<T, D> {
+        let elements = self.view.as_slice_memory_order().filter(|elements| !elements.is_empty());
+        let (Some(elements), Some(memory)) =
+            (elements, self.memory.take_if(|_| elements.is_some()))
+        else {
+            return self.view.to_owned();
+        };
+        // SAFETY: these are the buffer's elements, and it owns nothing else in its memory.
+        match unsafe { memory.into_vec(elements.as_ptr(), elements.len()) } {
+            Ok((vector, before)) => lay_out(vector, before, &self.view.raw_dim(), self.strides()),
+            Err(_memory) => self.view.to_owned(),
+        }
+    }
+
+    /// Gives the elements another shape with no copy, as [`Array::into_shape_with_order`] does.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the shape has another number of elements, or if they do not lie in that order.
+    pub fn into_shape_with_order<E: ShapeArg>(self, shape: E) -> Result<Buffer<T, E::Dim>> {
+        let (shape, order) = shape.into_shape_and_order();
+        let (old, order) = (Strided::of_array(&self), order.unwrap_or(Order::RowMajor));
+        match self.view.into_shape_with_order((shape.clone(), order)) {
+            Ok(view) => Ok(Buffer { view, memory: self.memory }),
+            Err(cause) if cause.kind() == ErrorKind::IncompatibleLayout => Err(error!(
+                CopyNeeded,
+                "an array with the strides {:?} cannot be reshaped in {order:?} order without a copy",
+                old.strides
+            )),
+            Err(_) => Err(error!(
+                Mismatch,
+                "an array of shape {:?} cannot take the shape {:?}",
+                old.shape,
+                shape.slice()
+            )),
+        }
+    }
+}
+
+/// The array whose elements, with these strides, fill `vector` from `before` on.
+fn lay_out<T, D: Dimension>(
+    vector: Vec<T>,
+    before: usize,
+    shape: &D,
+    strides: &[isize],
+) -> Array<T, D> {
+    // ndarray takes no offset together with strides, so it is led there from a row-major array.
+    let mut outermost_first: Vec<_> = (0..shape.ndim()).collect();
+    outermost_first.sort_by_key(|&axis| Reverse(strides[axis].unsigned_abs()));
+    let (mut sizes, mut places) = (shape.clone(), shape.clone());
+    for (place, &axis) in outermost_first.iter().enumerate() {
+        (sizes[place], places[axis]) = (shape[axis], place);
+    }
+    let mut array = Array::from_vec(vector)
+        .slice_axis_move(Axis(0), Slice::from(before..))
+        .into_shape_with_order(sizes)
+        .expect("the elements fill the rest of the vector")
+        .permuted_axes(places);
+    for axis in (0..shape.ndim()).filter(|&axis| strides[axis] < 0) {
+        array.invert_axis(Axis(axis));
+    }
+    array
+}
+
+/// As [`Buffer::into_array`].
+impl<T: Element, D: Dimension> From<Buffer<T, D>> for Array<T, D> {
+    fn from(buffer: Buffer<T, D>) -> Self {
+        buffer.into_array()
+    }
 }
 
 impl<T: Element, D: Dimension> Deref for Buffer<T, D> {
@@ -113,7 +197,7 @@ impl OwnedArray {
         let bytes = array.bytes().ok_or_else(|| {
             error!(OutOfMemory, "no memory can have the strides {:?}", array.strides)
         })?;
-        let memory = Allocation::new(bytes.end, false)?;
+        let memory = Allocation::new(bytes.end, array.element, false)?;
         array.data = memory.start();
         // SAFETY: `memory` spans every element of `array`, and the copy initialises them.
         unsafe {

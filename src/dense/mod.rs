@@ -2,6 +2,7 @@
 
 mod allocation;
 mod buffer;
+mod operators;
 
 pub(crate) use allocation::Allocation;
 pub use buffer::Buffer;

@@ -146,7 +146,8 @@ impl ForeignCall {
                 }
                 Source::ResultStruct => returned_address.expose_provenance() as u64,
                 Source::OutputBuffer(element, length) => {
-                    let memory = Allocation::new(length.saturating_mul(element.size()), true)?;
+                    let memory =
+                        Allocation::new(length.saturating_mul(element.size()), element, true)?;
                     let data = instance.with_state(|state| state.heap.record(memory)).addr() as u64;
                     let mut descriptor = vec![data, data, 0, length as u64, 1];
                     let address = descriptor.as_mut_ptr().expose_provenance() as u64;

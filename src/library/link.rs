@@ -130,7 +130,7 @@ impl<'a> Linker<'a> {
         };
         instance
             // SAFETY: the table is filled, and this entry reads no frame.
-            .run(|| unsafe { entry(0)(std::ptr::null_mut()) }, |outcome, _| outcome)
+            .run(None, || unsafe { entry(0)(std::ptr::null_mut()) }, |outcome, _| outcome)
             .map_err(|error| error.context("in a constructor"))?;
 
         let functions = manifest.functions.iter().enumerate().map(|(index, (name, signature))| {

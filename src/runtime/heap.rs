@@ -130,9 +130,12 @@ unsafe fn foreign(address: usize) -> Option<Allocation> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::element::ElementType;
 
     fn fill(heap: &mut Heap, count: usize) -> Vec<usize> {
-        (0..count).map(|_| heap.record(Allocation::new(8, false).unwrap()).addr()).collect()
+        (0..count)
+            .map(|_| heap.record(Allocation::new(8, ElementType::I8, false).unwrap()).addr())
+            .collect()
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::pool::Pool;
 use super::{Heap, MAX_THREADS};
+use crate::element::ElementType;
 use crate::error::{Error, Result, error};
 
 /// A generated entry. It takes a [frame](crate::abi::frame), and returns zero on success.
@@ -27,6 +28,9 @@ pub(crate) struct CallState {
     pub heap: Heap,
     /// The first thing that went wrong. Generated code returns early once this is set.
     pub failure: Option<Error>,
+    /// The type of the array that the call will return. Code does not say what it allocates for,
+    /// so all of the call's memory is made such that a `Vec` of this type could own it.
+    pub returned: Option<ElementType>,
 }
 
 thread_local! {
@@ -41,6 +45,15 @@ impl CallState {
         let result = kernel();
         CURRENT.set(outer);
         result
+    }
+
+    /// What this thread's call would have new memory hold, should that become a result.
+    #[inline]
+    pub fn likely_element() -> ElementType {
+        let current = CURRENT.get();
+        // SAFETY: `enter` keeps the state alive and untouched while it is current.
+        let returned = if current.is_null() { None } else { unsafe { (*current).returned } };
+        returned.unwrap_or(ElementType::I64)
     }
 
     pub fn fail(&mut self, error: Error) {
@@ -93,10 +106,12 @@ impl Instance {
     #[inline]
     pub fn run<R>(
         &self,
+        returned: Option<ElementType>,
         kernel: impl FnOnce() -> i32,
         finish: impl FnOnce(Result<()>, &mut Heap) -> R,
     ) -> R {
         CallState::scoped(|own| {
+            own.returned = returned;
             let status = own.enter(kernel);
             let Some(shared) = &self.shared else {
                 return finish(own.outcome(status), &mut own.heap);

@@ -6,8 +6,8 @@ use std::ptr;
 
 pub(crate) use mlir_memref_format::table::*;
 
-use super::Instance;
 use super::threads::parallel;
+use super::{CallState, Instance};
 use crate::dense::Allocation;
 use crate::error::{Location, Result, error};
 
@@ -29,7 +29,7 @@ pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport a
 
 /// Returns null, and fails the call, if there is no memory.
 extern "C" fn allocate(instance: &Instance, size: usize, alignment: usize, zeroed: u64) -> *mut u8 {
-    let allocation = Allocation::aligned(size, alignment, zeroed != 0);
+    let allocation = Allocation::aligned(size, alignment, CallState::likely_element(), zeroed != 0);
     instance.with_state(|state| match allocation {
         Ok(allocation) => state.heap.record(allocation),
         Err(error) => {

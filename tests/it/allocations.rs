@@ -1,10 +1,11 @@
 //! Nothing is leaked, freed twice or needlessly copied.
 
+use mlir_memref::num_complex::Complex;
 use mlir_memref::signature::Encoding;
-use mlir_memref::{Buffer, Compiler, Function, In, InOut, Sparse, args};
+use mlir_memref::{Buffer, Compiler, Element, Function, In, InOut, Sparse, args};
 use ndarray::{Array1, Array2, Ix1, Ix2, s};
 
-use crate::counting::measure;
+use crate::counting::{measure, with_least_alignment};
 use crate::support::*;
 
 /// Far more bytes than a call's bookkeeping, so that a copy shows.
@@ -39,6 +40,36 @@ fn one_modules_result_goes_into_another_with_no_copy() {
         assert_eq!(result[LARGE - 1], 4);
     });
     assert_eq!((usage.bytes / LARGE, usage.live), (2, 0));
+}
+
+#[test]
+fn the_largest_result_of_any_type_becomes_an_array_with_no_copy() {
+    fn check<T: Element>(ty: &str, value: T) {
+        let f = function(&format!(
+            "func.func @f(%x: {ty}, %n: index) -> (tensor<3xi16>, tensor<?x{ty}>) {{
+               %small = arith.constant dense<[1, 2, 3]> : tensor<3xi16>
+               %sum = arith.addi %small, %small : tensor<3xi16>
+               %large = tensor.splat %x[%n] : tensor<?x{ty}>
+               return %sum, %large : tensor<3xi16>, tensor<?x{ty}>
+             }}"
+        ));
+        let f = f.typed::<(T, usize), (Buffer<i16, Ix1>, Buffer<T, Ix1>)>().unwrap();
+        let call = |stays_in_place| {
+            let (small, large) = f.call((value, 101)).unwrap();
+            let (address, large) = (large.as_ptr(), large.into_array());
+            assert_eq!(large.as_ptr() == address, stays_in_place, "{ty}");
+            assert_eq!(large, Array1::from_elem(101, value));
+            assert_eq!(small.into_array().to_vec(), [2, 4, 6]);
+        };
+        assert_eq!(measure(|| call(true)).live, 0);
+        // No whole number of complex elements leads from half of one to an aligned address.
+        let is_real = size_of::<T>() == align_of::<T>();
+        assert_eq!(measure(|| with_least_alignment(|| call(is_real))).live, 0);
+    }
+    check("i1", true);
+    check("f32", 1.5f32);
+    check("complex<f32>", Complex::new(1.0f32, 2.0));
+    check("complex<f64>", Complex::new(1.0f64, 2.0));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The tests that need no LLVM, and so also run with `--no-default-features`.
 
+mod buffers;
 #[path = "../support/child.rs"]
 mod child;
 #[path = "../support/common.rs"]

@@ -21,7 +21,7 @@ fn open(library: &str, options: &LoadOptions) -> Module {
     unsafe { Module::open_with(folder.join(library).with_extension("so"), options) }.unwrap()
 }
 
-fn function(library: &str, name: &str) -> Function {
+pub fn function(library: &str, name: &str) -> Function {
     open(library, &LoadOptions::new()).function(name).unwrap()
 }
 
