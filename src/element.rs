@@ -95,6 +95,29 @@ integers!(u8: Ui8, u16: Ui16, u32: Ui32, u64: Ui64, usize: Index);
 floats!(f16: F16, bf16: Bf16, f32: F32, f64: F64);
 complex!(f32: ComplexF32, f64: ComplexF64);
 
+/// Evaluates `$body` with `$T` as the Rust type of `$element`. Signless integers count as signed.
+macro_rules! with_element {
+    ($element:expr, $T:ident => $body:expr) => {
+        $crate::element::with_element!($element, $T => $body;
+            Bool: bool, I8 | Si8: i8, I16 | Si16: i16, I32 | Si32: i32, I64 | Si64 | Index: i64,
+            Ui8: u8, Ui16: u16, Ui32: u32, Ui64: u64,
+            F16: half::f16, Bf16: half::bf16, F32: f32, F64: f64,
+            ComplexF32: num_complex::Complex32, ComplexF64: num_complex::Complex64
+        )
+    };
+    ($element:expr, $T:ident => $body:expr; $($($variant:ident)|+: $rust:ty),+) => {
+        match $element {
+            $($($crate::element::ElementType::$variant)|+ => {
+                type $T = $rust;
+                $body
+            })+
+            other => unreachable!("{other} has no Rust type"),
+        }
+    };
+}
+
+pub(crate) use with_element;
+
 /// One element whose type is known at run time.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalar {

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::runtime::{CallState, Entry};
 use crate::signature::{Layout, Signature, Type};
 
-/// Enough words for twelve arguments of rank 6, and a few results.
+/// Enough words for twelve arguments of rank 6, or 32 of rank 1, and a few results.
 const WORDS: usize = 200;
 const ANY_SIZE: usize = usize::MAX;
 

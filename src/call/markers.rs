@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{ArrayRef, Dimension};
+use ndarray::{ArrayRef, Dimension, Ix1};
 
 use super::Arg;
 use super::direct::DirectFrame;
@@ -96,6 +96,14 @@ impl<T: Element, D: Dimension> Marker for InOut<T, D> {
         Pattern { element: T::TYPE, kind: Kind::Array { rank: D::NDIM, is_mutable: true } };
 }
 
+impl<T: Element> Marker for &[T] {
+    const PATTERN: Pattern = In::<T, Ix1>::PATTERN;
+}
+
+impl<T: Element> Marker for &mut [T] {
+    const PATTERN: Pattern = InOut::<T, Ix1>::PATTERN;
+}
+
 impl<T: Element, D: Dimension> Marker for Buffer<T, D> {
     const PATTERN: Pattern = InOut::<T, D>::PATTERN;
 }
@@ -112,8 +120,9 @@ impl<M: Marker> Markers for M {
     const PATTERNS: &[Pattern] = &[M::PATTERN];
 }
 
-/// One parameter of a [`TypedFunction`](crate::TypedFunction): an [`Element`], [`In`], [`InOut`] or
-/// [`SparseIn`].
+/// One parameter of a [`TypedFunction`](crate::TypedFunction): an [`Element`], [`In`], [`InOut`],
+/// [`SparseIn`], or a slice. `&[T]` and `&mut [T]` stand for an array of rank 1, and also take a
+/// borrow of a `Vec` or of a `[T; N]`.
 ///
 /// This trait is sealed.
 pub trait Param: Marker {
@@ -152,6 +161,24 @@ impl<T: Element, D: Dimension + 'static> Param for InOut<T, D> {
     }
 }
 
+impl<T: Element> Param for &[T] {
+    type Argument<'a> = &'a [T];
+
+    #[inline(always)]
+    fn write(slice: &mut &[T], frame: &mut DirectFrame<'_>) -> bool {
+        frame.push_array(slice.as_ptr().cast(), &[slice.len()], &[1])
+    }
+}
+
+impl<T: Element> Param for &mut [T] {
+    type Argument<'a> = &'a mut [T];
+
+    #[inline(always)]
+    fn write(slice: &mut &mut [T], frame: &mut DirectFrame<'_>) -> bool {
+        frame.push_array(slice.as_mut_ptr().cast_const().cast(), &[slice.len()], &[1])
+    }
+}
+
 impl<T: Element> Param for SparseIn<T> {
     type Argument<'a> = &'a Sparse<'a, T>;
 
@@ -160,8 +187,7 @@ impl<T: Element> Param for SparseIn<T> {
     }
 }
 
-/// The parameters of a [`TypedFunction`](crate::TypedFunction): one [`Param`], or a tuple of up to
-/// twelve.
+/// The parameters of a [`TypedFunction`](crate::TypedFunction): one [`Param`], or a tuple of up to 32.
 ///
 /// This trait is sealed.
 pub trait Params: Markers {
@@ -216,8 +242,7 @@ impl<T: Element> Output for Sparse<'static, T> {
     }
 }
 
-/// The results of a [`TypedFunction`](crate::TypedFunction): one [`Output`], or a tuple of up to
-/// twelve.
+/// The results of a [`TypedFunction`](crate::TypedFunction): one [`Output`], or a tuple of up to 32.
 ///
 /// This trait is sealed.
 pub trait Results: Markers + Sized {
@@ -232,10 +257,11 @@ impl<R: Output> Results for R {
     }
 }
 
-/// Invokes `$implement` with each tuple's type names and field numbers.
+/// Invokes `$implement` with each tuple's type names and field numbers, up to twelve of them or
+/// through those that are given.
 macro_rules! for_each_tuple {
-    ($implement:ident) => {
-        for_each_tuple!($implement; [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    ($implement:ident $(, $($more:tt)+)?) => {
+        for_each_tuple!($implement; [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 $($($more)+)?);
     };
     ($implement:ident; [$($done:tt)*]) => {
         $implement!($($done)*);
@@ -278,4 +304,7 @@ macro_rules! tuple {
     };
 }
 
-for_each_tuple!(tuple);
+for_each_tuple!(
+    tuple, M 12 N 13 O 14 P 15 Q 16 R 17 S 18 T 19 U 20 V 21 W 22 X 23 Y 24 Z 25
+    A2 26 B2 27 C2 28 D2 29 E2 30 F2 31
+);

@@ -25,7 +25,7 @@ impl<P: Params, R: Results> TypedFunction<P, R> {
             if parameter.is_written() && !pattern.is_mutable() {
                 bail!(
                     Mismatch,
-                    "argument {index}: the function may write to this {}, so it must be `InOut`",
+                    "argument {index}: the function may write to this {}, so it must be `InOut` or `&mut [T]`",
                     parameter.ty()
                 );
             }

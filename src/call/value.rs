@@ -1,23 +1,38 @@
 //! One result of a dynamic call.
 #![forbid(unsafe_code)]
 
-use ndarray::{Array, ArrayView, Dimension};
+use std::fmt;
+
+use ndarray::{Array, ArrayView, Dimension, IxDyn};
 
 use crate::dense::{Buffer, OwnedArray};
-use crate::element::{Element, Scalar};
+use crate::element::{Element, Scalar, with_element};
 use crate::error::{Error, Result, error};
 use crate::signature::Type;
 use crate::sparse::{Sparse, Storage};
+
+/// How many entries of a sparse tensor are printed unless all are asked for.
+const SHOWN_ENTRIES: usize = 20;
 
 /// An owned scalar, array or sparse tensor whose type is known at run time.
 ///
 /// A borrow of it is an [`Arg`](crate::Arg), so one call's results go into the next with no copy.
 /// None of its conversions copy, and each fails with [`Mismatch`](crate::ErrorKind::Mismatch) if
 /// the value is of another kind, element type or rank.
-#[derive(Debug)]
+///
+/// `Display` shows the elements, and `Debug` their type too. Both shorten a large value unless the
+/// format is `{:#}` or `{:#?}`, and show signless integers as signed. A clone copies a dense array,
+/// and shares a sparse tensor's buffers.
+///
+/// ```
+/// let value = mlir_memref::Value::from(ndarray::array![0.5f32, 2.0]);
+/// assert_eq!(format!("{value:.2}"), "[0.50, 2.00]");
+/// assert_eq!(format!("{value:?}"), "Value([0.5, 2] : tensor<2xf32>)");
+/// ```
+#[derive(Clone)]
 pub struct Value(pub(super) Contents);
 
-#[derive(Debug)]
+#[derive(Clone)]
 pub(super) enum Contents {
     Scalar(Scalar),
     Array(OwnedArray),
@@ -33,6 +48,24 @@ impl Value {
                 Type::of_array(array.strided().element, &array.strided().shape, false)
             }
             Contents::Sparse(storage) => storage.ty(),
+        }
+    }
+
+    fn show<T: Element + fmt::Display>(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use fmt::Display;
+        match &self.0 {
+            Contents::Scalar(_) => Display::fmt(&self.scalar::<T>().or(Err(fmt::Error))?, f),
+            Contents::Array(_) => Display::fmt(&self.view::<T, IxDyn>().or(Err(fmt::Error))?, f),
+            Contents::Sparse(_) => {
+                let tensor = self.sparse::<T>().or(Err(fmt::Error))?;
+                let shown = if f.alternate() { usize::MAX } else { SHOWN_ENTRIES };
+                f.write_str("{")?;
+                for (number, (index, value)) in tensor.entries().take(shown).enumerate() {
+                    write!(f, "{}{:?}: ", if number == 0 { "" } else { ", " }, index.slice())?;
+                    Display::fmt(&value, f)?;
+                }
+                f.write_str(if tensor.values().len() > shown { ", ...}" } else { "}" })
+            }
         }
     }
 
@@ -70,6 +103,20 @@ impl Value {
             Contents::Sparse(storage) => Sparse::from_storage(Storage::clone(storage)),
             _ => Err(self.is_not("a sparse tensor")),
         }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        with_element!(self.ty().element(), T => self.show::<T>(f))
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Value(")?;
+        fmt::Display::fmt(self, f)?;
+        write!(f, " : {})", self.ty())
     }
 }
 

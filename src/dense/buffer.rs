@@ -1,5 +1,6 @@
 //! Arrays that own their memory.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::cmp::Reverse;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -232,5 +233,20 @@ impl OwnedArray {
 impl<T: Element, D: Dimension> From<Buffer<T, D>> for OwnedArray {
     fn from(buffer: Buffer<T, D>) -> Self {
         Self { array: Strided::of_array(&buffer), memory: buffer.memory }
+    }
+}
+
+/// Keeps the order of the axes in memory, unless there are gaps or reversed axes.
+impl Clone for OwnedArray {
+    fn clone(&self) -> Self {
+        let Strided { element, shape, strides, .. } = &self.array;
+        let size = shape.iter().product::<usize>() * element.size();
+        let is_compact = self.array.bytes().is_some_and(|bytes| bytes.len() == size)
+            && strides.iter().all(|&stride| stride >= 0);
+        let strides = if is_compact { strides.clone() } else { shape::row_major_strides(shape) };
+        // SAFETY: `self` owns the elements.
+        unsafe { Self::copy_of(&self.array, strides) }.unwrap_or_else(|_| {
+            handle_alloc_error(Layout::array::<u8>(size).unwrap_or(Layout::new::<u8>()))
+        })
     }
 }

@@ -8,7 +8,7 @@ use crate::abi::shape;
 use crate::dense::{Allocation, OwnedArray};
 use crate::element::{Element, ElementType};
 
-/// Its elements never change, so clones share them.
+/// Clones share their elements until one of them is to be written.
 #[derive(Clone, Debug)]
 pub(crate) struct FlatBuffer<'a> {
     element: ElementType,
@@ -26,10 +26,13 @@ unsafe impl Sync for FlatBuffer<'_> {}
 
 impl<'a, T: Element> From<Cow<'a, [T]>> for FlatBuffer<'a> {
     fn from(elements: Cow<'a, [T]>) -> Self {
-        let (data, len) = (elements.as_ptr().cast(), elements.len());
-        let owner = match elements {
-            Cow::Borrowed(_) => None,
-            Cow::Owned(vector) => Allocation::from_vec(vector).map(Arc::new),
+        let len = elements.len();
+        let (data, owner) = match elements {
+            Cow::Borrowed(slice) => (slice.as_ptr().cast(), None),
+            // Unlike a slice's, a vector's own pointer stays valid when the elements are written.
+            Cow::Owned(vector) => {
+                (vector.as_ptr().cast(), Allocation::from_vec(vector).map(Arc::new))
+            }
         };
         Self { element: T::TYPE, data, len, owner, borrow: PhantomData }
     }
@@ -82,12 +85,31 @@ impl FlatBuffer<'_> {
         })
     }
 
+    /// Lends the elements, after copying them if they are borrowed or shared. `T` is as for
+    /// [`as_slice`](Self::as_slice).
+    pub fn make_mut<T: Element>(&mut self) -> &mut [T] {
+        if self.as_slice::<T>().is_none_or(<[T]>::is_empty) {
+            return &mut [];
+        }
+        if self.owner.as_mut().and_then(Arc::get_mut).is_none() {
+            *self = self.copy::<T>();
+        }
+        let Some(owner) = &self.owner else { return &mut [] };
+        let data = owner.start().with_addr(self.data.addr());
+        // SAFETY: as in `as_slice`, and nothing else refers to the memory.
+        unsafe { std::slice::from_raw_parts_mut(data.cast(), self.len) }
+    }
+
     /// Copies the elements if they are borrowed. `T` is as for [`as_slice`](Self::as_slice).
     pub fn into_owned<T: Element>(self) -> FlatBuffer<'static> {
         if self.owner.is_some() {
             let Self { element, data, len, owner, borrow: _ } = self;
             return FlatBuffer { element, data, len, owner, borrow: PhantomData };
         }
+        self.copy::<T>()
+    }
+
+    fn copy<T: Element>(&self) -> FlatBuffer<'static> {
         let elements = self.as_slice::<T>().unwrap_or_default().to_vec();
         FlatBuffer { element: self.element, ..Cow::<[T]>::Owned(elements).into() }
     }

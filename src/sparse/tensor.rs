@@ -16,9 +16,9 @@ use crate::signature::{Encoding, LevelFormat};
 
 /// A sparse tensor of any [`Encoding`], whose buffers are borrowed for `'a` or owned.
 ///
-/// It is validated once, when it is built, and never changes, so passing it to a kernel costs the
-/// same however large it is. Clones share their buffers. Two are equal when their encodings,
-/// shapes and buffers are.
+/// It is validated once, when it is built, and its structure never changes, so passing it to a
+/// kernel costs the same however large it is. Clones share their buffers. Two are equal when their
+/// encodings, shapes and buffers are.
 ///
 /// ```
 /// use mlir_memref::{Sparse, signature::Encoding};
@@ -152,6 +152,14 @@ impl<'a, T: Element> Sparse<'a, T> {
     /// The stored elements.
     pub fn values(&self) -> &[T] {
         self.storage.values.as_slice().unwrap_or_default()
+    }
+
+    /// The stored elements, to be changed in place. Nothing is validated again.
+    ///
+    /// Values that are borrowed, or shared with a clone or a [`Value`](crate::Value), are copied
+    /// first, so no other tensor changes. The positions and coordinates are never copied.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        self.storage.values.make_mut()
     }
 
     /// Each stored element with its index, in storage order.

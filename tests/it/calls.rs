@@ -286,3 +286,30 @@ fn the_error_is_one_word_and_handles_cross_threads() {
     )>();
     assert_eq!(size_of::<Error>(), size_of::<usize>());
 }
+
+#[test]
+fn a_typed_call_takes_32_parameters_and_slices_among_them() {
+    let scalars: String = (0..30).map(|n| format!("%a{n}: i8, ")).collect();
+    let stores: String =
+        (0..30).map(|n| format!("affine.store %a{n}, %seen[{n}] : memref<30xi8>\n")).collect();
+    let f = function(&format!(
+        "func.func @f({scalars}%x: memref<?xi8>, %seen: memref<30xi8>) -> i8 {{
+           {stores} %last = affine.load %x[1] : memref<?xi8>
+           return %last : i8
+         }}"
+    ));
+    #[rustfmt::skip]
+    type Parameters<'a> = (
+        i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8,
+        i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8,
+        &'a [i8], &'a mut [i8],
+    );
+    let (f, mut seen) = (f.typed::<Parameters<'_>, i8>().unwrap(), vec![-1; 30]);
+    #[rustfmt::skip]
+    let last = f.call((
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
+        15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29,
+        &[5, 6], &mut seen,
+    ));
+    assert_eq!((last.unwrap(), seen), (6, (0..30).collect()));
+}

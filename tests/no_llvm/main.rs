@@ -22,4 +22,5 @@ mod sparse_data;
 mod sparse_tensors;
 #[path = "../support/type_text.rs"]
 mod type_text;
+mod values;
 mod workers;
