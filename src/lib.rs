@@ -4,7 +4,7 @@
 //! A `Compiler` turns MLIR into code, and loading that, or opening a library, gives a [`Module`].
 //! Its [`Function`]s take any [`args!`] and return [`Value`]s, or are made [`typed`](Function::typed).
 //! [`Sparse`] tensors pass like arrays. [`ForeignLibrary`] calls code that others built, and
-//! [`PackedArgs`] and [`abi`] serve programs that have an engine of their own.
+//! `Module::from_engine`, [`PackedArgs`] and [`abi`] serve programs with an engine of their own.
 //!
 //! | feature | what it adds |
 //! |---|---|

@@ -25,6 +25,8 @@ pub(crate) use module::find_function;
 pub(crate) use module::{Declared, Loaded, most_similar};
 pub use options::LoadOptions;
 pub use packed::PackedArgs;
+#[cfg(feature = "jit")]
+pub(crate) use packed::{Place, join_floats};
 pub(crate) use results::unpack_struct;
 pub(crate) use turn::Turn;
 pub use typed::TypedFunction;

@@ -16,7 +16,8 @@ use crate::signature::{Signature, Type};
 ///
 /// Each argument is checked against the signature, stays borrowed for `'a`, and is never copied.
 /// The pointers are only worked out by [`slots`](Self::slots), which borrows the builder, so
-/// neither moving it nor adding to it can leave one dangling.
+/// neither moving it nor adding to it can leave one dangling. With melior's engine,
+/// `Module::from_engine` does all of this, and needs no `unsafe` or lookup at each call.
 ///
 /// ```
 /// use mlir_memref::PackedArgs;
@@ -79,8 +80,7 @@ impl<'a> PackedArgs<'a> {
             .write(parameter, &argument, words)
             .map_err(|error| error.context(format_args!("argument {index}")))?;
         if *parameter.ty() == Type::Scalar(ElementType::ComplexF32) {
-            // A slot points at a C struct, whose two floats share a word.
-            words[0] |= words[1] << 32;
+            join_floats(words);
         }
         self.arguments.push(argument);
         Ok(())
@@ -94,33 +94,10 @@ impl<'a> PackedArgs<'a> {
     pub fn slots(&mut self) -> Result<&mut [*mut ()]> {
         check_count(&self.signature, self.arguments.len())?;
         check_tied_sizes(&self.signature, &self.arguments)?;
-        let slots = abi::slots(&self.signature);
+        let places = Place::of_slots(&self.signature, &self.layout);
         let (frame, returned) = (self.frame.as_mut_ptr(), self.returned.as_mut_ptr());
-        let mut buffers = 0;
-        let target = |slot: &Slot| {
-            let argument = |index: usize, word: usize| {
-                frame.wrapping_add(self.layout.argument(index).start + word)
-            };
-            match *slot {
-                Slot::ResultStruct | Slot::ScalarResult => returned,
-                Slot::Scalar(index) | Slot::Descriptor(index) => argument(index, 0),
-                Slot::SparseBuffer(index, _) => {
-                    buffers += 1;
-                    argument(index, (buffers - 1) * BUFFER_LENGTH)
-                }
-                Slot::SparseSpecifier(index) => {
-                    argument(index, std::mem::take(&mut buffers) * BUFFER_LENGTH)
-                }
-            }
-        };
-        self.pointers = slots.iter().map(target).collect();
-        let point = |(slot, pointer): (&Slot, &mut *mut u64)| match slot {
-            Slot::ResultStruct | Slot::Descriptor(_) | Slot::SparseBuffer(..) => {
-                ptr::from_mut(pointer).cast()
-            }
-            Slot::Scalar(_) | Slot::SparseSpecifier(_) | Slot::ScalarResult => pointer.cast(),
-        };
-        self.slots = slots.iter().zip(&mut self.pointers).map(point).collect();
+        self.pointers = places.iter().map(|place| place.target(frame, returned)).collect();
+        self.slots = places.iter().zip(&mut self.pointers).map(Place::slot).collect();
         Ok(&mut self.slots)
     }
 
@@ -145,5 +122,52 @@ impl<'a> PackedArgs<'a> {
             ResultReader::new(self.signature.results(), &self.layout, words, &mut Heap::default())
                 .all()
         }
+    }
+}
+
+/// Makes the words of a `complex<f32>` into the C struct that its slot points at.
+pub(crate) fn join_floats(words: &mut [u64]) {
+    words[0] |= words[1] << 32;
+}
+
+/// What one slot leads to.
+pub(crate) struct Place {
+    /// A word of the frame, or else the memory for the results.
+    word: Option<usize>,
+    /// Whether the slot points to a pointer to it.
+    is_indirect: bool,
+}
+
+impl Place {
+    pub fn of_slots(signature: &Signature, layout: &FrameLayout) -> Vec<Self> {
+        let mut buffers = 0;
+        let place = |slot: Slot| {
+            let argument =
+                |index, buffers| Some(layout.argument(index).start + buffers * BUFFER_LENGTH);
+            let (word, is_indirect) = match slot {
+                Slot::ResultStruct => (None, true),
+                Slot::ScalarResult => (None, false),
+                Slot::Scalar(index) => (argument(index, 0), false),
+                Slot::Descriptor(index) => (argument(index, 0), true),
+                Slot::SparseBuffer(index, _) => {
+                    buffers += 1;
+                    (argument(index, buffers - 1), true)
+                }
+                Slot::SparseSpecifier(index) => {
+                    (argument(index, std::mem::take(&mut buffers)), false)
+                }
+            };
+            Self { word, is_indirect }
+        };
+        abi::slots(signature).into_iter().map(place).collect()
+    }
+
+    pub fn target(&self, frame: *mut u64, returned: *mut u64) -> *mut u64 {
+        self.word.map_or(returned, |word| frame.wrapping_add(word))
+    }
+
+    /// The slot's value, given where its [`target`](Self::target) is kept.
+    pub fn slot((place, target): (&Self, &mut *mut u64)) -> *mut () {
+        if place.is_indirect { ptr::from_mut(target).cast() } else { target.cast() }
     }
 }
