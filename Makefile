@@ -1,9 +1,10 @@
 # Each target first installs what it needs, and says so.
 
-.PHONY: demo test examples lint bench soak fuzz check-install setup
+.PHONY: demo test examples test-numpy lint bench soak fuzz check-install setup
 
 ALL := --all-features
-NO_LLVM := --no-default-features --features sprs
+NO_LLVM := --no-default-features --features dlpack,faer,nalgebra,sprs
+PYTHON_TOOLS := target/python/bin
 C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c \
 	tests/fixtures/workers.c
 
@@ -11,7 +12,7 @@ demo: setup
 	@cp Cargo.lock examples/demo
 	cargo run --manifest-path examples/demo/Cargo.toml --target-dir target --example demo
 
-test: setup examples
+test: setup examples test-numpy
 	cargo test --workspace $(ALL)
 	cargo test --workspace $(ALL) --test random
 	cargo test $(NO_LLVM)
@@ -25,7 +26,18 @@ examples: setup
 	cargo run --quiet $(ALL) --example sddmm -- "$$folder/sddmm.so"; \
 	cargo run --quiet $(NO_LLVM) --example sddmm_deployed -- "$$folder/sddmm.so"
 
-lint: fuzz/Cargo.toml
+test-numpy: $(PYTHON_TOOLS)/ruff
+	cargo build $(NO_LLVM) --example numpy_bridge --target-dir target
+	$(PYTHON_TOOLS)/python tests/numpy/test_dlpack.py target/debug/examples/libnumpy_bridge.so
+
+# Debian's NumPy is too old for DLPack 1.
+$(PYTHON_TOOLS)/ruff: tests/numpy/requirements.txt
+	python3 -c 'import ensurepip' 2>/dev/null || scripts/setup.sh python3-venv
+	python3 -m venv target/python
+	$(PYTHON_TOOLS)/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	scripts/setup.sh shellcheck
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
@@ -35,7 +47,11 @@ lint: fuzz/Cargo.toml
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
 	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
-	MLIR_SYS_220_PREFIX=/nowhere cargo check --no-default-features
+	set -e; for feature in '' dlpack faer nalgebra; do \
+		MLIR_SYS_220_PREFIX=/nowhere cargo clippy --no-default-features --features "$$feature" -- -D warnings; \
+	done
+	$(PYTHON_TOOLS)/ruff check --no-cache tests/numpy
+	$(PYTHON_TOOLS)/ruff format --no-cache --check tests/numpy
 	shellcheck scripts/*.sh .ci/run
 	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done
 

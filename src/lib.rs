@@ -10,6 +10,8 @@
 //! |---|---|
 //! | `jit` (default) | `Compiler` and `Compiled`. It links MLIR 22 and LLVM. |
 //! | `sprs` | Conversions between [`Sparse`] and the matrices and vectors of sprs. |
+//! | `dlpack` | `DlpackTensor`: arrays to and from other frameworks, with no copy. |
+//! | `faer`, `nalgebra` | Their matrices as arguments, and views of a [`Buffer`] as their matrices. |
 //! | `cli` | The `memref` command. |
 //!
 #![cfg_attr(
@@ -30,6 +32,7 @@ pub mod abi;
 mod call;
 mod dense;
 mod element;
+mod interop;
 #[cfg(feature = "jit")]
 mod jit;
 mod library;
@@ -37,8 +40,12 @@ mod runtime;
 pub mod signature;
 mod sparse;
 
+#[cfg(feature = "faer")]
+pub use faer;
 #[cfg(feature = "jit")]
 pub use melior;
+#[cfg(feature = "nalgebra")]
+pub use nalgebra;
 #[cfg(feature = "sprs")]
 pub use sprs;
 pub use {half, ndarray, num_complex};
@@ -54,6 +61,8 @@ pub use dense::Buffer;
 pub use element::{Element, ElementType};
 #[doc(inline)]
 pub use error::{BoxError, Error, ErrorKind, Location, Result};
+#[cfg(feature = "dlpack")]
+pub use interop::DlpackTensor;
 #[cfg(feature = "jit")]
 pub use jit::{Compiled, Compiler, OptLevel, Pipeline};
 pub use library::{Convention, ForeignLibrary};
@@ -66,3 +75,7 @@ pub use sparse::{IndexElement, Indices, Sparse};
 #[doc = include_str!("../docs/sparse.md")]
 #[doc = include_str!("../docs/libraries.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "jit", feature = "dlpack", feature = "faer", feature = "nalgebra"))]
+#[doc = include_str!("../docs/interop.md")]
+struct Interop;

@@ -22,6 +22,8 @@ use crate::sparse::{Sparse, Storage};
 #[derive(Debug)]
 pub struct Arg<'a> {
     pub(super) source: Source<'a>,
+    /// Why an array may not be written although it was borrowed with `&mut`.
+    pub(crate) why_read_only: Option<&'static str>,
     borrow: PhantomData<&'a mut ()>,
 }
 
@@ -49,11 +51,12 @@ macro_rules! args {
 impl<'a> Arg<'a> {
     #[inline]
     fn new(source: Source<'a>) -> Self {
-        Self { source, borrow: PhantomData }
+        Self { source, why_read_only: None, borrow: PhantomData }
     }
 
+    /// The caller must have borrowed the elements for `'a`, and exclusively if `is_mutable`.
     #[inline]
-    fn array(array: Strided, is_mutable: bool) -> Self {
+    pub(crate) fn array(array: Strided, is_mutable: bool) -> Self {
         Self::new(Source::Array { array, is_mutable })
     }
 

@@ -54,10 +54,15 @@ impl Staging {
                     }) =>
             {
                 if parameter.is_written() && !is_mutable {
-                    bail!(
-                        Mismatch,
-                        "the function may write to this {ty}, so it must be borrowed with `&mut`"
-                    );
+                    match argument.why_read_only {
+                        Some(why) => {
+                            bail!(Mismatch, "the function may write to this {ty}, but {why}")
+                        }
+                        None => bail!(
+                            Mismatch,
+                            "the function may write to this {ty}, so it must be borrowed with `&mut`"
+                        ),
+                    }
                 }
                 self.write_array(ty, parameter.is_written(), array, words)
             }

@@ -112,7 +112,7 @@ impl DirectFrame<'_> {
 
     /// Returns whether the array, which has the parameter's rank, is row-major and has its sizes.
     #[inline(always)]
-    pub(super) fn push_array(
+    pub(crate) fn push_array(
         &mut self,
         data: *const u8,
         shape: &[usize],

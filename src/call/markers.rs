@@ -122,7 +122,8 @@ impl<M: Marker> Markers for M {
 
 /// One parameter of a [`TypedFunction`](crate::TypedFunction): an [`Element`], [`In`], [`InOut`],
 /// [`SparseIn`], or a slice. `&[T]` and `&mut [T]` stand for an array of rank 1, and also take a
-/// borrow of a `Vec` or of a `[T; N]`.
+/// borrow of a `Vec` or of a `[T; N]`. With their features, the views of faer (`MatRef`, `MatMut`,
+/// `ColRef`, `ColMut`) and of nalgebra (`MatrixView`, `MatrixViewMut`) stand for themselves.
 ///
 /// This trait is sealed.
 pub trait Param: Marker {

@@ -31,3 +31,8 @@ pub(crate) use results::unpack_struct;
 pub(crate) use turn::Turn;
 pub use typed::TypedFunction;
 pub use value::Value;
+#[cfg(any(feature = "faer", feature = "nalgebra"))]
+pub(crate) use {
+    direct::DirectFrame,
+    markers::{Marker, Pattern},
+};

@@ -97,6 +97,18 @@ impl Value {
         }
     }
 
+    /// Takes an array of any type, or makes one of rank 0 from a scalar.
+    #[cfg(feature = "dlpack")]
+    pub(crate) fn into_dense(self) -> Result<OwnedArray> {
+        match self.0 {
+            Contents::Array(array) => Ok(array),
+            Contents::Scalar(scalar) => with_element!(scalar.element, T => {
+                Ok(Buffer::from(ndarray::arr0(scalar.get::<T>()?)).into())
+            }),
+            Contents::Sparse(_) => Err(self.is_not("a dense array")),
+        }
+    }
+
     /// Gives a sparse tensor that shares this value's buffers, and may outlive it.
     pub fn sparse<T: Element>(&self) -> Result<Sparse<'static, T>> {
         match &self.0 {

@@ -8,9 +8,13 @@ mod common;
 #[path = "../support/counting.rs"]
 mod counting;
 mod descriptors;
+#[cfg(feature = "dlpack")]
+mod dlpack;
 mod foreign;
 mod format_1;
 mod loading;
+#[cfg(all(target_arch = "x86_64", feature = "faer", feature = "nalgebra"))]
+mod matrices;
 #[path = "../support/open_foreign.rs"]
 mod open_foreign;
 mod packed;

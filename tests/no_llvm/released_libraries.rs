@@ -15,7 +15,7 @@ use ndarray::{Array1, Array2, Ix1, Ix2, IxDyn, arr0, array, s};
 use crate::common::*;
 use crate::counting::measure;
 
-fn open(library: &str, options: &LoadOptions) -> Module {
+pub fn open(library: &str, options: &LoadOptions) -> Module {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format_1");
     // SAFETY: these libraries keep the contract, as they are called here.
     unsafe { Module::open_with(folder.join(library).with_extension("so"), options) }.unwrap()
