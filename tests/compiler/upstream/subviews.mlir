@@ -24,6 +24,7 @@ func.func @folded(%m: memref<?x1xi32>, %step: index) -> !R {
   return %r : !R
 }
 func.func @column(%m: memref<?x?xi32>, %n: index, %step: index) -> !R {
-  %r = memref.subview %m[0, 1] [%n, 1] [%step, 1] : memref<?x?xi32> to !R
+  %c0 = arith.constant 0 : index
+  %r = memref.subview %m[%c0, 1] [%n, 1] [%step, 1] : memref<?x?xi32> to !R
   return %r : !R
 }

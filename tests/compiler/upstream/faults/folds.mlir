@@ -91,7 +91,7 @@ func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
 
 /// `subviews`: which axis is dropped cannot be told from strides that have been stepped.
 // UPSTREAM: expand-strided-metadata
-// CHECK: mlir-opt failed
+// CHECK: mlir-opt crashed
 func.func @f(%m: memref<4x4xf32>) -> memref<1xf32, strided<[8]>> {
   %r = memref.subview %m[0, 0] [1, 1] [2, 3] : memref<4x4xf32> to memref<1xf32, strided<[8]>>
   return %r : memref<1xf32, strided<[8]>>
