@@ -81,3 +81,21 @@ func.func @jump(%a: !T, %b: !T, %n: index) -> !T {
 ^end:
   return %sum : !T
 }
+
+// -----
+
+/// No jump carries the tensor that the region gives.
+// RUN: @region([1, 0, 2], true) -> [2, 0, 4]
+// RUN: @region([1, 0, 2], false) -> [1, 0, 2]
+!V = tensor<3xf64, $sparse_vector>
+func.func @region(%a: !V, %doubles: i1) -> !V {
+  %r = scf.execute_region -> !V {
+    cf.cond_br %doubles, ^double, ^keep
+  ^double:
+    %twice = arith.addf %a, %a : !V
+    scf.yield %twice : !V
+  ^keep:
+    scf.yield %a : !V
+  }
+  return %r : !V
+}

@@ -11,3 +11,24 @@ func.func @f(%a: !T) -> !T {
   %r = sparse_tensor.convert %twice : $STATIC to !T
   return %r : !T
 }
+
+// -----
+
+/// The format and the type of the elements change at once.
+// FOR: E = $csr | $csc | $coo
+// RUN: @to_dense([[0, 1.5, 2], [3, 0, 0]]) -> [[0, 1.5, 2], [3, 0, 0]]
+// RUN: @from_dense([[0, 1.5, 2], [3, 0, 0]]) -> [[0, 1.5, 2], [3, 0, 0]]
+// RUN: @between([[0, 1.5, 2], [3, 0, 0]]) -> [[0, 1, 2], [3, 0, 0]]
+!T = tensor<?x?xf64, $E>
+func.func @to_dense(%a: !T) -> tensor<?x?xf32> {
+  %r = sparse_tensor.convert %a : !T to tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}
+func.func @from_dense(%a: tensor<2x3xf32>) -> !T {
+  %r = sparse_tensor.convert %a : tensor<2x3xf32> to !T
+  return %r : !T
+}
+func.func @between(%a: !T) -> tensor<?x?xi32, $csr> {
+  %r = sparse_tensor.convert %a : !T to tensor<?x?xi32, $csr>
+  return %r : tensor<?x?xi32, $csr>
+}

@@ -194,3 +194,19 @@ func.func @f(%a: tensor<2x2xf64>, %b: !V, %c: !T, %d: !T, %k: f64) -> !T {
   } -> !T
   return %r : !T
 }
+
+// -----
+
+// ERROR: `func.call_indirect` cannot work on sparse tensors
+!V = tensor<3xf64, $sparse_vector>
+func.func @f(%a: !V, %b: !V, %goes_on: i1) -> !V {
+  %false = arith.constant false
+  %self = func.constant @f : (!V, !V, i1) -> !V
+  %r = scf.if %goes_on -> !V {
+    %swapped = func.call_indirect %self(%b, %a, %false) : (!V, !V, i1) -> !V
+    scf.yield %swapped : !V
+  } else {
+    scf.yield %a : !V
+  }
+  return %r : !V
+}

@@ -95,3 +95,54 @@ func.func @f(%a: !T) -> !T {
   } -> !T
   return %r : !T
 }
+
+// -----
+
+/// A dense level is read at an offset.
+// RUN: @rows([[0, 1], [3, 0], [0, 5]]) -> [[3, 0], [0, 5]]
+!T = tensor<3x2xf64, $csr>
+func.func @rows(%a: !T) -> tensor<2x2xf64> {
+  %zeros = arith.constant dense<0.0> : tensor<2x2xf64>
+  %r = linalg.generic {
+    indexing_maps = [affine_map<(i, j) -> (i + 1, j)>, affine_map<(i, j) -> (i, j)>],
+    iterator_types = ["parallel", "parallel"]
+  } ins(%a : !T) outs(%zeros : tensor<2x2xf64>) {
+  ^bb0(%x: f64, %old: f64):
+    linalg.yield %x : f64
+  } -> tensor<2x2xf64>
+  return %r : tensor<2x2xf64>
+}
+
+// -----
+
+/// A dense level is read backwards.
+// RUN: @rows([[0, 1], [3, 0], [0, 5]]) -> [[3, 0], [0, 1]]
+!T = tensor<3x2xf64, $csr>
+func.func @rows(%a: !T) -> tensor<2x2xf64> {
+  %zeros = arith.constant dense<0.0> : tensor<2x2xf64>
+  %r = linalg.generic {
+    indexing_maps = [affine_map<(i, j) -> (1 - i, j)>, affine_map<(i, j) -> (i, j)>],
+    iterator_types = ["parallel", "parallel"]
+  } ins(%a : !T) outs(%zeros : tensor<2x2xf64>) {
+  ^bb0(%x: f64, %old: f64):
+    linalg.yield %x : f64
+  } -> tensor<2x2xf64>
+  return %r : tensor<2x2xf64>
+}
+
+// -----
+
+/// A dense level is read in steps.
+// RUN: @rows([[0, 1], [3, 0], [0, 5]]) -> [[0, 1], [0, 5]]
+!T = tensor<3x2xf64, $csr>
+func.func @rows(%a: !T) -> tensor<2x2xf64> {
+  %zeros = arith.constant dense<0.0> : tensor<2x2xf64>
+  %r = linalg.generic {
+    indexing_maps = [affine_map<(i, j) -> (2 * i, j)>, affine_map<(i, j) -> (i, j)>],
+    iterator_types = ["parallel", "parallel"]
+  } ins(%a : !T) outs(%zeros : tensor<2x2xf64>) {
+  ^bb0(%x: f64, %old: f64):
+    linalg.yield %x : f64
+  } -> tensor<2x2xf64>
+  return %r : tensor<2x2xf64>
+}

@@ -60,3 +60,15 @@ func.func @f(%a: tensor<2x3xf64>) -> !V {
   }
   return %r : !V
 }
+
+// -----
+
+/// A reduction that ignores its total gives the last element, stored or not.
+// FOR: E = $csr | $csc | $coo
+// RUN: @last([[0, 1, 2], [3, 0, 0]], [9, 9]) -> [2, 0]
+!T = tensor<2x3xf64, $E>
+func.func @last(%a: !T, %start: tensor<2xf64>) -> tensor<2xf64> {
+  %r = linalg.reduce ins(%a : !T) outs(%start : tensor<2xf64>) dimensions = [1]
+    (%x: f64, %total: f64) { linalg.yield %x : f64 }
+  return %r : tensor<2xf64>
+}

@@ -37,7 +37,8 @@ pub(super) fn settle_generics(ir: &Ir) -> Result<()> {
 /// Refuses any other operation that the rest of the sparsifier has no rule for.
 pub(super) fn refuse_others(ir: &Ir) -> Result<()> {
     let is_lowered = |op: &Op| match op.dialect() {
-        "sparse_tensor" | "func" | "builtin" | "cf" => true,
+        "sparse_tensor" | "builtin" | "cf" => true,
+        "func" => !op.is("func.call_indirect"),
         "scf" => !matches!(op.name(), "scf.forall" | "scf.execute_region" | "scf.parallel"),
         _ => matches!(
             op.name(),

@@ -1,5 +1,7 @@
 //! Runs an operation that the sparsifier cannot on dense copies of its operands.
 
+use std::fmt::Display;
+
 use mlir_memref_format::signature::Encoding;
 use mlir_memref_ir::{Builder, Op, Ty, Value};
 
@@ -90,9 +92,12 @@ fn with_masks(mut generic: Generic) {
 
 /// The type in CSF, whose levels are its axes.
 pub(super) fn csf_type(ty: Ty) -> Ty {
+    encoded(ty, Encoding::csf(ty.rank()))
+}
+
+pub(super) fn encoded(ty: Ty, encoding: impl Display) -> Ty {
     let sizes = ty.shape().into_iter().map(|size| size.map_or("?x".into(), |n| format!("{n}x")));
-    let (sizes, encoding) = (String::from_iter(sizes), Encoding::csf(ty.rank()));
-    ty.context().ty(&format!("tensor<{sizes}{}, {encoding}>", ty.element()))
+    ty.context().ty(&format!("tensor<{}{}, {encoding}>", String::from_iter(sizes), ty.element()))
 }
 
 /// A dense tensor with the shape of `like`.

@@ -69,7 +69,8 @@ fn misses_absences(generic: &Generic) -> bool {
         || (inputs.len() > 2 && body.iter().any(adds_invariant))
         || body.iter().any(selects_by_entry)
         || (body.len() > 1 && body.iter().any(scales_total))
-        || inputs.iter().any(|input| is_shifted(input))
+        || (generic.reductions.contains(&true) && !totals.contains(&yielded))
+        || inputs.iter().any(|input| is_shifted(generic, input))
         || generic.loops().filter(is_stored).any(lacks_guide)
         || inputs.iter().any(|input| misses_dense_levels(generic, input, &totals))
 }
@@ -95,12 +96,16 @@ pub(super) fn has_level(operand: &Operand, number: usize, accept: impl Fn(&Level
         .any(|level| operand.map.results[level.axis()].uses(number) && accept(level))
 }
 
-fn is_shifted(operand: &Operand) -> bool {
+fn is_shifted(generic: &Generic, operand: &Operand) -> bool {
     levels(operand).iter().any(|level| {
         let index = &operand.map.results[level.axis()];
-        index.as_input().is_none()
-            && (level.part() != Part::Whole
-                || (level.format() != LevelFormat::Dense && index.coefficient(None) != Some(0)))
+        let has_offset = index.coefficient(None) != Some(0);
+        let is_lost = match (level.format(), generic.loops().filter(|&n| index.uses(n)).count()) {
+            (LevelFormat::Dense, 0) => false,
+            (LevelFormat::Dense, 1) => true,
+            _ => has_offset,
+        };
+        index.as_input().is_none() && (level.part() != Part::Whole || is_lost)
     })
 }
 

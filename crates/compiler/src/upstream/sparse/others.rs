@@ -26,6 +26,7 @@ pub(super) fn rewrite(module: Op) {
             name if ON_DENSE_COPIES.contains(&name) => densify::operation(op),
             "tensor.expand_shape" if has_open_group(op) => densify::operation(op),
             "arith.constant" => convert_constant(op),
+            "sparse_tensor.convert" => convert_elements_apart(op),
             "tensor.dim" if op.operand(1).integer().is_none() => choose_size(op),
             "tensor.extract" => extract_from_copy(op),
             "scf.execute_region" if op.blocks().len() == 1 => {
@@ -60,6 +61,17 @@ fn convert_constant(op: Op) {
     }
 }
 
+/// The sparsifier changes the type of the elements only within one format.
+fn convert_elements_apart(op: Op) {
+    let (from, to) = (op.operand(0).ty(), op.result().ty());
+    if from.element() != to.element() && from.sparse_encoding() != to.sparse_encoding() {
+        let (format, other) = if from.is_sparse() { (from, to) } else { (to, from) };
+        let Some(encoding) = format.sparse_encoding() else { return };
+        let halfway = densify::encoded(format.tensor_with(other.element()), encoding);
+        op.set_operand(0, densify::convert(Builder::before(op), op.operand(0), halfway));
+    }
+}
+
 /// One copy, made where the tensor is, serves all the reads of it.
 fn extract_from_copy(op: Op) {
     let tensor = op.operand(0);
@@ -83,7 +95,8 @@ fn has_open_group(expansion: Op) -> bool {
 /// The sparsifier changes the types that loops and branches carry, but not those of jumps.
 pub(super) fn lift_jumps(ir: &mut Ir) -> Result<()> {
     let carries = |op: &Op| op.dialect() == "cf" && touches_sparse(*op);
-    if !ir.module().descendants().iter().any(carries) {
+    let gives = |op: &Op| op.is("scf.execute_region") && touches_sparse(*op);
+    if !ir.module().descendants().iter().any(|op| carries(op) || gives(op)) {
         return Ok(());
     }
     lower::control::lift_jumps(ir)?;
