@@ -52,6 +52,7 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("checks", "protect-arguments", &[Lowering], Edit(tensors::protect_arguments)),
     pass("checks", "check-shapes", &[Lowering, Checked], Edit(checks::sizes_and_indices)),
+    pass("checks", "settle-dropped-axes", &[BuiltIn, Had("memref")], Edit(upstream::subviews::settle_dropped_axes)),
 
     pass("schedule", "schedule", &[Lowering, Scheduled], Run(apply_schedule)),
 

@@ -1,5 +1,5 @@
-//! MLIR tells which axes of size 1 a `memref.subview` drops by comparing strides, but forgets the
-//! steps, and crashes when no strides match. Any fold may ask.
+//! MLIR works out which axes a `memref.subview` drops anew whenever a fold asks, by comparing
+//! strides. It forgets the steps, and counts a dynamic size that has become 1 as one to drop.
 
 use std::collections::HashMap;
 
@@ -35,5 +35,32 @@ pub(crate) fn separate_steps(module: Op) {
             .attr("static_sizes", b.context.i64s(&sizes))
             .attr("static_strides", b.context.i64s(&vec![1; sizes.len()]));
         op.replace_with(&dropped.results(&[result]).build().results());
+    }
+}
+
+/// Spells out the strides of a subview in which a dynamic axis could be taken for a dropped one.
+/// MLIR drops the earliest that fit.
+pub(crate) fn settle_dropped_axes(module: Op) {
+    for op in module.find(&["memref.subview"]) {
+        let (source, ty, written) = (op.operand(0), op.result().ty(), op.integers("static_sizes"));
+        let is_ambiguous = written.iter().skip_while(|&&size| size != DYNAMIC).any(|&n| n == 1);
+        if !is_ambiguous || !(2..written.len()).contains(&ty.rank()) || ty.has_memory_space() {
+            continue;
+        }
+        let (b, groups) = (Builder::before(op), op.operand_groups());
+        let [offsets, mut sizes, mut strides] =
+            [(1, "static_offsets"), (2, "static_sizes"), (3, "static_strides")]
+                .map(|(group, name)| b.mixed(&op.integers(name), &groups[group]));
+        let (base, mut offset, source_strides) = b.metadata(source);
+        let mut kept = ty.shape().into_iter().rev().peekable();
+        for axis in (0..written.len()).rev() {
+            offset = b.add(offset, b.mul(offsets[axis], source_strides[axis]));
+            strides[axis] = b.mul(strides[axis], source_strides[axis]);
+            if kept.next_if(|size| size.unwrap_or(DYNAMIC) == written[axis]).is_none() {
+                sizes.remove(axis);
+                strides.remove(axis);
+            }
+        }
+        op.replace_with(&[b.view(base, offset, &sizes, &strides, ty)]);
     }
 }
