@@ -16,6 +16,7 @@ test: setup examples test-numpy
 	cargo test --workspace $(ALL)
 	cargo test --workspace $(ALL) --test random
 	cargo test $(NO_LLVM)
+	cargo test --no-default-features --test borrows
 
 # Each example asserts its own result.
 examples: setup
