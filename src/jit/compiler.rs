@@ -6,10 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mlir_memref_compiler::{Observer, OnIr, OnStage, OptLevel, Options, Pipeline, Request};
-use mlir_memref_format::target::{Architecture, Target};
+use mlir_memref_format::target::{Platform, Target};
 
 use super::Compiled;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 use crate::library::cpu;
 use crate::runtime::MAX_THREADS;
 use crate::signature::Signature;
@@ -36,7 +36,8 @@ const NATIVE: &str = "native";
 #[must_use]
 pub struct Compiler {
     options: Options,
-    cpu: String,
+    triple: Option<String>,
+    cpu: Option<String>,
     on_stage: Option<Arc<OnStage>>,
     on_ir: Option<Arc<OnIr>>,
 }
@@ -44,7 +45,7 @@ pub struct Compiler {
 impl Compiler {
     /// The fast pipeline with checks on, for one thread of this machine's CPU.
     pub fn new() -> Self {
-        Self { options: Options::default(), cpu: NATIVE.into(), on_stage: None, on_ir: None }
+        Self { options: Options::default(), triple: None, cpu: None, on_stage: None, on_ir: None }
     }
 
     /// Chooses how the module is lowered.
@@ -99,10 +100,22 @@ impl Compiler {
         self
     }
 
-    /// Compiles for `x86-64`, `x86-64-v2`, `x86-64-v3` or `x86-64-v4`, so that a library runs on
-    /// other machines. The default, `native`, is this machine's CPU.
+    /// Compiles for a CPU with a name, so that a library runs on other machines: `x86-64`,
+    /// `x86-64-v2`, `x86-64-v3` or `x86-64-v4`, and on AArch64 `generic`, `neoverse-n1`, `apple-m1`,
+    /// `apple-m2` or `neoverse-v1`. `native` is this machine's CPU, and is the default unless a
+    /// [`target`](Self::target) is given.
     pub fn cpu(mut self, name: impl Into<String>) -> Self {
-        self.cpu = name.into();
+        self.cpu = Some(name.into());
+        self
+    }
+
+    /// Compiles for a platform, by Rust's name for it: `x86_64-unknown-linux-gnu`,
+    /// `aarch64-unknown-linux-gnu`, `x86_64-apple-darwin`, `aarch64-apple-darwin`,
+    /// `x86_64-pc-windows-gnu` or `x86_64-pc-windows-msvc`.
+    ///
+    /// Unless a [`cpu`](Self::cpu) is given, the code runs on every machine of that platform.
+    pub fn target(mut self, triple: impl Into<String>) -> Self {
+        self.triple = Some(triple.into());
         self
     }
 
@@ -148,22 +161,30 @@ impl Compiler {
     }
 
     fn compile_named(&self, source: &[u8], name: &str) -> Result<Compiled> {
-        let request = Request { source, name, target: self.target()?, options: &self.options };
+        let request = Request { source, name, target: self.machine()?, options: &self.options };
         let observer =
             Observer { on_stage: self.on_stage.as_deref(), on_ir: self.on_ir.as_deref() };
         Ok(Compiled(Arc::new(mlir_memref_compiler::compile(&request, observer)?)))
     }
 
-    /// All that the compiler is told about this machine.
-    fn target(&self) -> Result<Target> {
-        let host = Architecture::named(std::env::consts::ARCH)?;
-        match self.cpu.as_str() {
-            NATIVE => Ok(host.describe(
-                NATIVE,
-                cpu::host_features(),
-                mlir_memref_ir::llvm::host_cpu_name(),
-            )),
-            name => host.cpu(name),
+    /// All that the compiler is told about the machine that will run the code.
+    fn machine(&self) -> Result<Target> {
+        let (platform, default_cpu) = match &self.triple {
+            Some(triple) => Platform::named(triple).map(|named| (named, named.baseline))?,
+            None => (Platform::host()?, NATIVE),
+        };
+        match self.cpu.as_deref().unwrap_or(default_cpu) {
+            NATIVE if platform.architecture.name != std::env::consts::ARCH => bail!(
+                Compile,
+                "this machine's CPU cannot run {}: name a CPU, such as {}",
+                platform.triple,
+                platform.baseline
+            ),
+            NATIVE => {
+                let tuning = mlir_memref_ir::llvm::host_cpu_name();
+                Ok(platform.describe(NATIVE, cpu::host_features(), tuning))
+            }
+            name => platform.cpu(name),
         }
     }
 }
@@ -182,6 +203,7 @@ impl fmt::Debug for Compiler {
             .field("checks", &self.options.checks)
             .field("exact_arithmetic", &self.options.exact_arithmetic)
             .field("threads", &self.options.threads)
+            .field("target", &self.triple)
             .field("cpu", &self.cpu)
             .finish_non_exhaustive()
     }

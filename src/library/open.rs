@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::elf::{self, Elf};
 use super::link::Linker;
-use super::manifest::{MANIFEST_SECTION, Manifest};
+use super::manifest::Manifest;
 use super::private_copy::PrivateCopy;
 use super::unloading::needs_only_the_system;
 use crate::call::{LoadOptions, Module};
@@ -50,7 +50,8 @@ impl Module {
 
 unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     let elf = Elf::parse(bytes)?;
-    let Some(manifest) = elf.section(MANIFEST_SECTION) else {
+    let Some(manifest) = elf.section(mlir_memref_format::target::System::Linux.manifest_section())
+    else {
         bail!(
             Load,
             "it has no manifest, so mlir-memref did not build it: open it as a foreign library, with a signature"

@@ -4,7 +4,6 @@
 use crate::error::{Result, bail, error};
 use crate::signature::Signature;
 
-pub const MANIFEST_SECTION: &str = ".mlir_memref";
 pub const MANIFEST_SYMBOL: &str = "mlir_memref_manifest";
 const MAGIC: &str = "mlir-memref";
 /// Covers the manifest, the runtime table and the frame. Every earlier version must still open.

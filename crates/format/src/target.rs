@@ -3,13 +3,37 @@
 use crate::error::{Result, bail, list};
 use crate::manifest::Manifest;
 
-/// An instruction set, with its system.
+/// An instruction set, with a system that runs on it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Platform {
+    /// As Rust spells it.
+    pub triple: &'static str,
+    /// As LLVM spells it.
+    pub llvm_triple: &'static str,
+    /// Its instruction set.
+    pub architecture: &'static Architecture,
+    /// Its operating system.
+    pub system: System,
+    /// A CPU that every such machine can stand in for.
+    pub baseline: &'static str,
+}
+
+/// An operating system, which decides the format of object files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum System {
+    /// It has ELF.
+    Linux,
+    /// It has Mach-O.
+    Mac,
+    /// It has COFF and PE.
+    Windows,
+}
+
+/// An instruction set.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Architecture {
     /// As Rust spells it.
     pub name: &'static str,
-    /// As LLVM spells it.
-    pub triple: &'static str,
     /// The CPUs that can be asked for by name, each with the features that it adds to the one before.
     pub cpus: &'static [(&'static str, &'static [&'static str])],
     /// The best first. The last one needs no feature.
@@ -42,36 +66,64 @@ pub struct Caches {
 
 const CACHES: Caches = Caches { row_bytes: 3 << 10, block_bytes: 256 << 10, slab_bytes: 8 << 20 };
 
-/// Every architecture that the compiler knows.
-pub const ARCHITECTURES: [Architecture; 2] = [
-    Architecture {
-        name: "x86_64",
-        triple: "x86_64-unknown-linux-gnu",
-        cpus: &[
-            ("x86-64", &[]),
-            ("x86-64-v2", &["cx16", "popcnt", "sse3", "sse4.1", "sse4.2", "ssse3"]),
-            ("x86-64-v3", &["avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"]),
-            ("x86-64-v4", &["avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"]),
-        ],
-        vector_units: &[
-            VectorUnit { feature: Some("avx512f"), bytes: 64, tile_rows: 6, tile_vectors: 4 },
-            VectorUnit { feature: Some("avx"), bytes: 32, tile_rows: 6, tile_vectors: 2 },
-            VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 2 },
-        ],
-    },
-    Architecture {
-        name: "aarch64",
-        triple: "aarch64-unknown-linux-gnu",
-        cpus: &[("generic", &[])],
-        vector_units: &[VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 4 }],
-    },
-];
+static X86_64: Architecture = Architecture {
+    name: "x86_64",
+    cpus: &[
+        ("x86-64", &[]),
+        ("x86-64-v2", &["cx16", "popcnt", "sse3", "sse4.1", "sse4.2", "ssse3"]),
+        ("x86-64-v3", &["avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"]),
+        ("x86-64-v4", &["avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"]),
+    ],
+    vector_units: &[
+        VectorUnit { feature: Some("avx512f"), bytes: 64, tile_rows: 6, tile_vectors: 4 },
+        VectorUnit { feature: Some("avx"), bytes: 32, tile_rows: 6, tile_vectors: 2 },
+        VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 2 },
+    ],
+};
+
+static AARCH64: Architecture = Architecture {
+    name: "aarch64",
+    cpus: &[
+        ("generic", &[]),
+        ("neoverse-n1", &["crc", "dotprod", "fullfp16", "lse", "rcpc", "rdm"]),
+        ("apple-m1", &["fp16fml"]),
+        ("apple-m2", &["bf16", "i8mm"]),
+        // Its scalable vectors are not used.
+        ("neoverse-v1", &[]),
+    ],
+    vector_units: &[VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 4 }],
+};
+
+/// The oldest macOS that code for a Mac runs on, as the triples below also say.
+pub const OLDEST_MACOS: &str = "11.0";
+
+/// Every platform that the compiler knows.
+pub static PLATFORMS: [Platform; 6] = {
+    use System::{Linux, Mac, Windows};
+    const fn row(
+        triple: &'static str,
+        llvm_triple: &'static str,
+        architecture: &'static Architecture,
+        system: System,
+        baseline: &'static str,
+    ) -> Platform {
+        Platform { triple, llvm_triple, architecture, system, baseline }
+    }
+    [
+        row("x86_64-unknown-linux-gnu", "x86_64-unknown-linux-gnu", &X86_64, Linux, "x86-64"),
+        row("aarch64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", &AARCH64, Linux, "generic"),
+        row("x86_64-apple-darwin", "x86_64-apple-macosx11.0", &X86_64, Mac, "x86-64-v2"),
+        row("aarch64-apple-darwin", "arm64-apple-macosx11.0", &AARCH64, Mac, "apple-m1"),
+        row("x86_64-pc-windows-gnu", "x86_64-w64-windows-gnu", &X86_64, Windows, "x86-64"),
+        row("x86_64-pc-windows-msvc", "x86_64-pc-windows-msvc", &X86_64, Windows, "x86-64"),
+    ]
+};
 
 /// The machine that code is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     /// Its instruction set and system.
-    pub architecture: &'static Architecture,
+    pub platform: &'static Platform,
     /// What the user called the CPU.
     pub cpu: String,
     /// All that the code may use beyond the architecture's first CPU, by LLVM's names.
@@ -82,22 +134,67 @@ pub struct Target {
     pub caches: Caches,
 }
 
-impl Architecture {
-    /// The architecture that Rust calls `name`.
-    pub fn named(name: &str) -> Result<&'static Self> {
-        match ARCHITECTURES.iter().find(|architecture| architecture.name == name) {
-            Some(architecture) => Ok(architecture),
-            None => bail!(Compile, "code cannot be compiled for {name}"),
+impl System {
+    /// As Rust spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Linux => "linux",
+            Self::Mac => "macos",
+            Self::Windows => "windows",
         }
+    }
+
+    /// The section that holds a manifest. PE cuts a name to eight bytes.
+    pub fn manifest_section(self) -> &'static str {
+        match self {
+            Self::Linux => ".mlir_memref",
+            Self::Mac => "__mlir_memref",
+            Self::Windows => ".memref",
+        }
+    }
+
+    /// How the names of its shared libraries end.
+    pub fn library_extension(self) -> &'static str {
+        match self {
+            Self::Linux => "so",
+            Self::Mac => "dylib",
+            Self::Windows => "dll",
+        }
+    }
+}
+
+impl Platform {
+    /// The platform with this triple, as Cargo's `TARGET` gives it.
+    pub fn named(triple: &str) -> Result<&'static Self> {
+        match PLATFORMS.iter().find(|platform| platform.triple == triple) {
+            Some(platform) => Ok(platform),
+            None => {
+                let triples = list(PLATFORMS.iter().map(|platform| platform.triple));
+                bail!(Compile, "the target `{triple}` is not one of {triples}")
+            }
+        }
+    }
+
+    /// The platform that this program was built for.
+    pub fn host() -> Result<&'static Self> {
+        let rest = match std::env::consts::OS {
+            "linux" => "unknown-linux-gnu",
+            "macos" => "apple-darwin",
+            "windows" if cfg!(target_env = "msvc") => "pc-windows-msvc",
+            "windows" => "pc-windows-gnu",
+            other => other,
+        };
+        Self::named(&format!("{}-{rest}", std::env::consts::ARCH))
     }
 
     /// One of the CPUs that have a name.
     pub fn cpu(&'static self, name: &str) -> Result<Target> {
-        let Some(last) = self.cpus.iter().position(|(own, _)| *own == name) else {
-            let names = list(self.cpus.iter().map(|(own, _)| own));
+        let cpus = self.architecture.cpus;
+        let Some(last) = cpus.iter().position(|(own, _)| *own == name) else {
+            let names = list(cpus.iter().map(|(own, _)| own));
             bail!(Compile, "the CPU `{name}` is not one of native, {names}");
         };
-        let features = self.cpus[..=last].iter().flat_map(|(_, added)| added.iter().copied());
+        let features = cpus[..=last].iter().flat_map(|(_, added)| added.iter().copied());
         Ok(self.describe(name, features.collect(), "generic".into()))
     }
 
@@ -108,7 +205,7 @@ impl Architecture {
         features: Vec<&'static str>,
         tuning: String,
     ) -> Target {
-        Target { architecture: self, cpu: cpu.into(), features, tuning, caches: CACHES }
+        Target { platform: self, cpu: cpu.into(), features, tuning, caches: CACHES }
     }
 }
 
@@ -117,13 +214,14 @@ impl Target {
     pub fn vector_unit(&self) -> &'static VectorUnit {
         let is_present =
             |unit: &&VectorUnit| unit.feature.is_none_or(|name| self.features.contains(&name));
-        self.architecture.vector_units.iter().find(is_present).expect("the last needs no feature")
+        let units = self.platform.architecture.vector_units;
+        units.iter().find(is_present).expect("the last needs no feature")
     }
 
     /// A manifest that names this target, and has no functions yet.
     pub fn manifest(&self, threads: usize) -> Manifest {
         Manifest {
-            target: format!("{}-linux", self.architecture.name),
+            target: format!("{}-{}", self.platform.architecture.name, self.platform.system.name()),
             cpu: self.cpu.clone(),
             features: self.features.iter().map(ToString::to_string).collect(),
             threads,

@@ -1,6 +1,7 @@
 //! Optimises a module with LLVM, and emits it as a position-independent object file.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_void};
 use std::iter::successors;
 use std::ptr;
@@ -14,7 +15,7 @@ use llvm_sys::{
     LLVMVisibility,
 };
 use mlir_memref_format::error::{Result, bail, error};
-use mlir_memref_format::target::Target;
+use mlir_memref_format::target::{System, Target};
 
 use crate::Ir;
 use crate::llvm::{Owned, initialize, outcome, take_message};
@@ -68,8 +69,11 @@ impl LlvmModule {
             ("target-cpu", baseline(target)),
             ("target-features", &features(target)),
             ("tune-cpu", &target.tuning),
-            ("probe-stack", "inline-asm"),
         ]);
+        // Windows always probes, and would take this for the name of the function that does so.
+        if target.platform.system != System::Windows {
+            module.set_function_attributes(&[("probe-stack", "inline-asm")]);
+        }
         Ok(module)
     }
 
@@ -143,8 +147,22 @@ impl LlvmModule {
         }
     }
 
-    /// Adds the definitions in a text of LLVM IR.
+    /// Renames a function that the module only declares. Returns whether there was one.
+    pub fn rename_declaration(&mut self, old: &str, new: &str) -> bool {
+        // SAFETY: the module is alive, and LLVM copies the name.
+        unsafe {
+            let function = LLVMGetNamedFunction(self.module.0, c_string(old).as_ptr());
+            let is_declared = !function.is_null() && LLVMIsDeclaration(function) != 0;
+            if is_declared {
+                LLVMSetValueName2(function, new.as_ptr().cast(), new.len());
+            }
+            is_declared
+        }
+    }
+
+    /// Adds the definitions in a text of LLVM IR, which no other object file will see.
     pub fn link(&mut self, text: &str) -> Result<()> {
+        let own: HashSet<_> = self.definitions().into_iter().collect();
         let (mut other, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the objects are alive. Linking consumes `other`.
         unsafe {
@@ -166,6 +184,9 @@ impl LlvmModule {
             retarget(other, self.machine.0);
             // A failure is reported to the context's handler.
             llvm_sys::linker::LLVMLinkModules2(self.module.0, other);
+            for added in self.definitions().into_iter().filter(|value| !own.contains(value)) {
+                LLVMSetLinkage(added, LLVMLinkage::LLVMInternalLinkage);
+            }
         }
         Ok(())
     }
@@ -204,7 +225,7 @@ fn c_string(text: &str) -> CString {
 
 /// The CPU to which the target's features are added.
 fn baseline(target: &Target) -> &'static str {
-    target.architecture.cpus[0].0
+    target.platform.architecture.cpus[0].0
 }
 
 fn features(target: &Target) -> String {
@@ -229,7 +250,7 @@ fn target_machine(target: &Target, level: OptLevel) -> Result<Owned<LLVMOpaqueTa
         OptLevel::O2 | OptLevel::O3 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
     };
     let (triple, cpu, features) = (
-        c_string(target.architecture.triple),
+        c_string(target.platform.llvm_triple),
         c_string(baseline(target)),
         c_string(&features(target)),
     );

@@ -2,6 +2,7 @@
 
 use mlir_memref::{Compiled, Compiler, ErrorKind, Module, Pipeline};
 use mlir_memref_compiler::{Observer, Options, Request};
+use mlir_memref_format::target::Platform;
 
 use super::case::Case;
 use super::settings::{self, NATIVE};
@@ -24,7 +25,7 @@ pub fn request<'a>(case: &Case<'a>, target: &str, options: &'a Options) -> Resul
     Ok(Request { source: case.source.as_bytes(), name: "<source>", target, options })
 }
 
-/// Code for another architecture is compiled to an object, and dropped.
+/// Code for another platform is compiled to an object, and dropped.
 fn compile(
     case: &Case,
     target: &str,
@@ -33,7 +34,7 @@ fn compile(
     let mut compiler = Compiler::new();
     if target != NATIVE {
         let request = request(case, target, options)?;
-        if request.target.architecture.name != std::env::consts::ARCH {
+        if request.target.platform != Platform::host()? {
             return Ok(mlir_memref_compiler::compile(&request, Observer::default()).map(|_| None));
         }
         compiler = compiler.cpu(request.target.cpu);

@@ -1,7 +1,7 @@
 //! `TARGETS` and `OPTIONS`.
 
 use mlir_memref_compiler::{OptLevel, Options, Pipeline};
-use mlir_memref_format::target::{ARCHITECTURES, Architecture, Target};
+use mlir_memref_format::target::{PLATFORMS, Platform, Target};
 
 use super::Result;
 
@@ -85,13 +85,12 @@ impl Settings {
     }
 }
 
-/// A CPU by its name, or an architecture's first CPU by the architecture's name.
+/// A CPU by its name, or a platform's baseline by its triple or by its architecture's name.
 pub fn target(name: &str) -> Result<Target> {
-    let find = |own: &'static Architecture| {
-        own.cpu(if own.name == name { own.cpus[0].0 } else { name }).ok()
+    let find = |own: &'static Platform| {
+        let is_named = own.triple == name || own.architecture.name == name;
+        own.cpu(if is_named { own.baseline } else { name }).ok()
     };
-    Ok(ARCHITECTURES
-        .iter()
-        .find_map(find)
-        .ok_or(format!("`{name}` is not a target with a name"))?)
+    let mut platforms = [Platform::host()?].into_iter().chain(&PLATFORMS);
+    Ok(platforms.find_map(find).ok_or(format!("`{name}` is not a target with a name"))?)
 }

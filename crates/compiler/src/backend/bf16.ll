@@ -1,6 +1,6 @@
 ; Code generation calls these to round to bf16, and libgcc has them only from version 13 on.
 
-define weak hidden bfloat @__truncsfbf2(float %x) nounwind {
+define bfloat @__truncsfbf2(float %x) nounwind {
   %bits = bitcast float %x to i32
   %high = lshr i32 %bits, 16
   ; Round to nearest, ties to even.
@@ -16,8 +16,14 @@ define weak hidden bfloat @__truncsfbf2(float %x) nounwind {
   ret bfloat %result
 }
 
-; Goes through a float that is rounded to odd, so that rounding twice does no harm.
-define weak hidden bfloat @__truncdfbf2(double %x) nounwind {
+define bfloat @__truncdfbf2(double %x) nounwind {
+  %odd = call float @mlir_memref.round_to_odd(double %x)
+  %result = call bfloat @__truncsfbf2(float %odd)
+  ret bfloat %result
+}
+
+; After this, rounding again to a narrower type does no harm.
+define float @mlir_memref.round_to_odd(double %x) nounwind {
   %near = fptrunc double %x to float
   %back = fpext float %near to double
   %near_size = call double @llvm.fabs.f64(double %back)
@@ -30,6 +36,5 @@ define weak hidden bfloat @__truncdfbf2(double %x) nounwind {
   %sticky = zext i1 %is_inexact to i32
   %odd_bits = or i32 %toward_zero, %sticky
   %odd = bitcast i32 %odd_bits to float
-  %result = call bfloat @__truncsfbf2(float %odd)
-  ret bfloat %result
+  ret float %odd
 }

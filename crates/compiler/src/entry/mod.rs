@@ -15,7 +15,8 @@ pub(crate) use extension::note_unsigned;
 use std::collections::HashMap;
 
 use mlir_memref_format::error::Result;
-use mlir_memref_format::manifest::{MANIFEST_SECTION, MANIFEST_SYMBOL, Manifest, State};
+use mlir_memref_format::manifest::{MANIFEST_SYMBOL, Manifest, State};
+use mlir_memref_format::target::System;
 use mlir_memref_ir::{Builder, Ir, Op};
 
 use crate::analysis::interface::Interface;
@@ -24,7 +25,12 @@ use crate::analysis::interface::Interface;
 type Functions = HashMap<String, Op>;
 
 /// Completes `manifest`, which names the target, and puts it in the module.
-pub(crate) fn generate(ir: &Ir, interface: Interface, mut manifest: Manifest) -> Result<Manifest> {
+pub(crate) fn generate(
+    ir: &Ir,
+    interface: Interface,
+    mut manifest: Manifest,
+    system: System,
+) -> Result<Manifest> {
     let module = ir.module();
     failure::recover_assertions(module);
     let functions: Functions = module
@@ -50,7 +56,9 @@ pub(crate) fn generate(ir: &Ir, interface: Interface, mut manifest: Manifest) ->
     manifest.functions =
         interface.exports.into_iter().map(|export| (export.name, export.signature)).collect();
     let top = Builder::at_end(module.body());
+    let segment = if system == System::Mac { "__TEXT," } else { "" };
+    let section = format!("{segment}{}", system.manifest_section());
     top.llvm_string(MANIFEST_SYMBOL, &manifest.to_text())
-        .set_attr("section", top.context.string(MANIFEST_SECTION));
+        .set_attr("section", top.context.string(&section));
     Ok(manifest)
 }

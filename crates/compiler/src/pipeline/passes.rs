@@ -231,6 +231,7 @@ fn release(unit: &mut Unit) -> Result<()> {
 fn generate_entries(unit: &mut Unit) -> Result<()> {
     let (interface, manifest) =
         (std::mem::take(&mut unit.interface), std::mem::take(&mut unit.manifest));
-    unit.manifest = entry::generate(&unit.ir, interface, manifest)?;
+    let system = unit.request.target.platform.system;
+    unit.manifest = entry::generate(&unit.ir, interface, manifest, system)?;
     Ok(())
 }

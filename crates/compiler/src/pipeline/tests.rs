@@ -1,10 +1,10 @@
-use mlir_memref_format::target::ARCHITECTURES;
+use mlir_memref_format::target::PLATFORMS;
 use mlir_memref_ir::OptLevel;
 
 use super::*;
 
 fn request<'a>(source: &'a str, options: &'a Options) -> Request<'a> {
-    let target = ARCHITECTURES[0].cpu("x86-64-v3").unwrap();
+    let target = PLATFORMS[0].cpu("x86-64-v3").unwrap();
     Request { source: source.as_bytes(), name: "test", target, options }
 }
 
