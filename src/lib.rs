@@ -36,6 +36,7 @@ mod interop;
 #[cfg(feature = "jit")]
 mod jit;
 mod library;
+mod os;
 mod runtime;
 pub mod signature;
 mod sparse;

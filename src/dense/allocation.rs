@@ -9,8 +9,6 @@ use crate::error::{Result, error};
 
 /// What `malloc` promises. Kernels that want more ask for spare bytes and align the pointer.
 const ALIGNMENT: usize = 16;
-/// Large buffers ask for pages of this size. Faulting in small ones can cost more than the kernel.
-const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Allocation {
@@ -50,17 +48,7 @@ impl Allocation {
         let allocation = exact
             .or_else(|| with_room(alignment.checked_sub(element.part_size())?))
             .ok_or_else(|| error!(OutOfMemory, "cannot allocate {size} bytes"))?;
-        if size >= 2 * HUGE_PAGE {
-            let skipped = allocation.start.align_offset(HUGE_PAGE);
-            // SAFETY: the range lies within the allocation, and the advice changes no contents.
-            unsafe {
-                libc::madvise(
-                    allocation.start().add(skipped).cast(),
-                    (size - skipped) / HUGE_PAGE * HUGE_PAGE,
-                    libc::MADV_HUGEPAGE,
-                )
-            };
-        }
+        crate::os::advise_huge_pages(allocation.start(), size);
         Ok(allocation)
     }
 

@@ -145,7 +145,6 @@ fn forget_pool_after_fork() {
     }
     if !IS_REGISTERED.load(Ordering::Acquire) {
         // SAFETY: the handler only stores to an atomic.
-        let status = unsafe { libc::pthread_atfork(None, None, Some(forget)) };
-        IS_REGISTERED.store(status == 0, Ordering::Release);
+        IS_REGISTERED.store(unsafe { crate::os::run_after_fork(forget) }, Ordering::Release);
     }
 }

@@ -10,6 +10,7 @@ use num_complex::Complex;
 
 use super::helpers::read_unranked;
 use crate::element::Element;
+use crate::os::write_to_c_stdout as write;
 
 pub(super) fn find(name: &str) -> Option<*const ()> {
     macro_rules! memref_printers {
@@ -42,19 +43,6 @@ pub(super) fn find(name: &str) -> Option<*const ()> {
     })
 }
 
-fn write(text: &[u8]) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    // SAFETY: the bytes are valid, and C's streams lock themselves.
-    unsafe {
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-        if text.ends_with(b"\n") {
-            libc::fflush(stdout);
-        }
-    }
-}
-
 trait Show: Element {
     fn show(self) -> String;
 }
@@ -73,12 +61,23 @@ macro_rules! show {
 show!(i8, i16, i32, i64, u64 => |integer| integer.to_string());
 show!(f16, bf16, f32 => |float| f64::from(float).show());
 show!(Complex<f32>, Complex<f64> => |z| format!("({},{})", z.re.show(), z.im.show()));
-show!(f64 => |float| {
-    let mut text = [0u8; 32];
-    // SAFETY: `snprintf` writes at most the length that it is given, and `%g` takes a double.
-    let length = unsafe { libc::snprintf(text.as_mut_ptr().cast(), text.len(), c"%g".as_ptr(), float) };
-    String::from_utf8_lossy(&text[..length.clamp(0, 31) as usize]).into()
-});
+show!(f64 => general);
+
+/// C's `%g`, as glibc spells it.
+fn general(float: f64) -> String {
+    if !float.is_finite() {
+        let sign = if float.is_sign_negative() { "-" } else { "" };
+        return format!("{sign}{}", if float.is_nan() { "nan" } else { "inf" });
+    }
+    let trim = |digits: &str| digits.trim_end_matches('0').trim_end_matches('.').to_string();
+    let scientific = format!("{float:.5e}");
+    let (digits, exponent) = scientific.split_once('e').expect("it has an exponent");
+    match exponent.parse::<isize>().expect("it is a number") {
+        5 => format!("{float:.0}"),
+        exponent @ -4..5 => trim(&format!("{float:.*}", exponent.abs_diff(5))),
+        exponent => format!("{}e{exponent:+03}", trim(digits)),
+    }
+}
 
 extern "C" fn scalar<T: Show>(value: T) {
     write(value.show().as_bytes());
@@ -155,4 +154,22 @@ fn nest<T: Show>(text: &mut String, shape: &[usize], depth: usize, elements: &[T
         nest(text, shape, depth + 1, &elements[index * length..][..length]);
     }
     text.push(']');
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    #[test]
+    fn floats_are_spelled_as_c_spells_them() {
+        let digits =
+            [0.0, 1.0, 1.5, 1.234565, 9.999994, 9.999995, 9.999996, f64::NAN, f64::INFINITY];
+        let scaled = (-110..110).flat_map(|power| digits.map(|digits| digits * 10f64.powi(power)));
+        for float in scaled.flat_map(|float| [float, -float]) {
+            let mut text = [0u8; 32];
+            // SAFETY: `snprintf` writes at most the length that it is given, and `%g` takes a double.
+            let length = unsafe {
+                libc::snprintf(text.as_mut_ptr().cast(), text.len(), c"%g".as_ptr(), float)
+            };
+            assert_eq!(super::general(float), String::from_utf8_lossy(&text[..length as usize]));
+        }
+    }
 }

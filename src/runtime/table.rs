@@ -51,7 +51,7 @@ unsafe extern "C" fn reallocate(instance: &Instance, memory: *mut u8, size: usiz
         if let Some(old) = instance.with_state(|state| state.heap.take(memory.expose_provenance()))
             && !grown.is_null()
         {
-            let old_size = old.size().unwrap_or_else(|| libc::malloc_usable_size(memory.cast()));
+            let old_size = old.size().unwrap_or_else(|| crate::os::malloc_size(memory));
             grown.copy_from_nonoverlapping(memory, old_size.min(size));
         }
     }
