@@ -3,7 +3,7 @@
 .PHONY: demo test examples test-numpy lint bench soak fuzz check-install setup
 
 ALL := --all-features
-NO_LLVM := --no-default-features --features dlpack,faer,nalgebra,sprs
+NO_LLVM := --no-default-features --features dlpack,faer,nalgebra,safetensors,sprs
 PYTHON_TOOLS := target/python/bin
 C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c \
 	tests/fixtures/workers.c
@@ -20,7 +20,7 @@ test: setup examples test-numpy
 
 # Each example asserts its own result.
 examples: setup
-	set -e; for name in tosa_add stages packed_args sparse_add flat_attention; do \
+	set -e; for name in tosa_add stages packed_args sparse_add flat_attention conjugate_gradient decode; do \
 		cargo run --quiet $(ALL) --example $$name; \
 	done
 	set -e; folder=$$(mktemp -d); trap 'rm -r "$$folder"' EXIT; \
@@ -48,7 +48,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
 	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
-	set -e; for feature in '' dlpack faer nalgebra; do \
+	set -e; for feature in '' dlpack faer nalgebra safetensors; do \
 		MLIR_SYS_220_PREFIX=/nowhere cargo clippy --no-default-features --features "$$feature" -- -D warnings; \
 	done
 	$(PYTHON_TOOLS)/ruff check --no-cache tests/numpy
@@ -57,7 +57,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done
 
 bench: setup
-	cargo bench --bench call --bench growth --bench kernels
+	cargo bench --bench call --bench growth --bench memory --bench kernels
 
 # These modules cover descriptors, ownership, failure and host functions. valgrind takes too long
 # over the many compiles of the rest.

@@ -88,7 +88,7 @@ fn overhead(report: &mut Report, size: &str) {
     println!(
         "three memref<{size}xf32>: by hand {c:.1} ns, melior {melior:.0} ns, typed {ours_typed:.1} ns, dynamic {ours_dynamic:.1} ns"
     );
-    report.target("typed / by hand", ours_typed / c, ..=3.0);
+    report.target("typed / by hand", ours_typed / c, ..=1.7);
     report.target("melior / dynamic", melior / ours_dynamic, 20.0..);
     report.target("allocations in a typed call", allocations as f64, ..=0.0);
 }

@@ -3,6 +3,7 @@
 //!
 //! A `Compiler` turns MLIR into code, and loading that, or opening a library, gives a [`Module`].
 //! Its [`Function`]s take any [`args!`] and return [`Value`]s, or are made [`typed`](Function::typed).
+//! A hot loop uses [`call_into`](Function::call_into), with an [`Arena`] and [`donate`].
 //! [`Sparse`] tensors pass like arrays. [`ForeignLibrary`] calls code that others built, and
 //! `Module::from_engine`, [`PackedArgs`] and [`abi`] serve programs with an engine of their own.
 //!
@@ -12,6 +13,7 @@
 //! | `sprs` | Conversions between [`Sparse`] and the matrices and vectors of sprs. |
 //! | `dlpack` | `DlpackTensor`: arrays to and from other frameworks, with no copy. |
 //! | `faer`, `nalgebra` | Their matrices as arguments, and views of a [`Buffer`] as their matrices. |
+//! | `safetensors` | `LoadOptions::safetensors`: weights from mapped files. |
 //! | `cli` | The `memref` command. |
 //!
 #![cfg_attr(
@@ -54,8 +56,8 @@ pub use {half, ndarray, num_complex};
 use mlir_memref_format::error;
 
 pub use call::{
-    Arg, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions, Module, Output,
-    PackedArgs, Param, Params, Results, SparseIn, TypedFunction, Value,
+    Arena, Arg, Donated, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions,
+    Module, Output, PackedArgs, Param, Params, Results, SparseIn, TypedFunction, Value, donate,
 };
 pub use dense::Buffer;
 #[doc(inline)]
@@ -72,6 +74,7 @@ pub use sparse::{IndexElement, Indices, Sparse};
 /// Runs the manual's Rust as tests.
 #[cfg(all(doctest, feature = "jit"))]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/memory.md")]
 #[doc = include_str!("../docs/pipelines.md")]
 #[doc = include_str!("../docs/sparse.md")]
 #[doc = include_str!("../docs/libraries.md")]

@@ -3,8 +3,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-pub(crate) type Shape = SmallVec<[usize; 4]>;
-pub(crate) type Strides = SmallVec<[isize; 4]>;
+pub(crate) type Shape = SmallVec<[usize; 6]>;
+pub(crate) type Strides = SmallVec<[isize; 6]>;
 
 /// The number of elements, unless the nonzero sizes span more than `isize::MAX` bytes.
 pub(crate) fn element_count(shape: &[usize], element_size: usize) -> Option<usize> {

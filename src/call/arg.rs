@@ -24,14 +24,46 @@ pub struct Arg<'a> {
     pub(super) source: Source<'a>,
     /// Why an array may not be written although it was borrowed with `&mut`.
     pub(crate) why_read_only: Option<&'static str>,
+    pub(super) is_donated: bool,
     borrow: PhantomData<&'a mut ()>,
 }
 
 #[derive(Debug)]
 pub(super) enum Source<'a> {
     Scalar(Scalar),
-    Array { array: Strided, is_mutable: bool },
+    Array {
+        array: Strided,
+        is_mutable: bool,
+    },
     Sparse(&'a Storage<'a>),
+    /// A scalar or a sparse tensor, which a result may replace.
+    Variable(&'a mut Value),
+}
+
+/// An argument that the caller has given up: see [`donate`].
+///
+/// `Donated<T, D>` also marks such a parameter of a [`TypedFunction`](crate::TypedFunction).
+#[derive(Debug)]
+pub struct Donated<'a, T, D> {
+    arg: Arg<'a>,
+    types: PhantomData<fn() -> (T, D)>,
+}
+
+/// Gives up an array, so that the function can update it where it lies.
+///
+/// Its parameter must be a [donor](crate::signature::Parameter::is_donor). The array receives the
+/// result that it is [donated to](crate::signature::Parameter::donated_to), which the call leaves
+/// out of its results. If there is no such result, or if the kernel fails, the array holds
+/// unspecified values of its type. A call that is refused beforehand leaves it as it was.
+pub fn donate<T: Element, D: Dimension>(array: &mut ArrayRef<T, D>) -> Donated<'_, T, D> {
+    Donated { arg: Arg::from(array).donate(), types: PhantomData }
+}
+
+impl<'a, T, D> From<Donated<'a, T, D>> for Arg<'a> {
+    #[inline]
+    fn from(donated: Donated<'a, T, D>) -> Self {
+        donated.arg
+    }
 }
 
 /// Builds the arguments of [`Function::call`](crate::Function::call): an array with
@@ -51,7 +83,7 @@ macro_rules! args {
 impl<'a> Arg<'a> {
     #[inline]
     fn new(source: Source<'a>) -> Self {
-        Self { source, why_read_only: None, borrow: PhantomData }
+        Self { source, why_read_only: None, is_donated: false, borrow: PhantomData }
     }
 
     /// The caller must have borrowed the elements for `'a`, and exclusively if `is_mutable`.
@@ -60,9 +92,56 @@ impl<'a> Arg<'a> {
         Self::new(Source::Array { array, is_mutable })
     }
 
+    /// As [`donate`], for any array that was borrowed with `&mut`.
+    #[must_use]
+    pub fn donate(self) -> Self {
+        Self { is_donated: true, ..self }
+    }
+
+    #[inline]
+    pub(super) fn scalar(&self) -> Option<&Scalar> {
+        match &self.source {
+            Source::Scalar(scalar) | Source::Variable(Value(Contents::Scalar(scalar))) => {
+                Some(scalar)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn sparse(&self) -> Option<&Storage<'a>> {
+        match &self.source {
+            Source::Sparse(storage) => Some(storage),
+            Source::Variable(Value(Contents::Sparse(storage))) => Some(storage),
+            _ => None,
+        }
+    }
+
+    pub(super) fn dense(&self) -> Option<&Strided> {
+        match &self.source {
+            Source::Array { array, .. } => Some(array),
+            _ => None,
+        }
+    }
+
+    /// The size of an array or a sparse tensor along an axis.
+    pub(super) fn size(&self, axis: usize) -> Option<usize> {
+        let shape = self.dense().map(|array| &array.shape[..]);
+        shape.or_else(|| Some(self.sparse()?.shape()))?.get(axis).copied()
+    }
+
+    /// The array, unless it cannot be written. Then the error completes a sentence with the reason.
+    pub(super) fn writable(&self) -> Result<&Strided, String> {
+        match (&self.source, self.why_read_only) {
+            (Source::Array { array, is_mutable: true }, _) => Ok(array),
+            (_, Some(why)) => Err(format!("but {why}")),
+            _ => Err("so it must be borrowed with `&mut`".into()),
+        }
+    }
+
     /// The argument's type, worded like the parameter's.
     pub(super) fn ty(&self, parameter: &Type) -> Type {
         match &self.source {
+            Source::Variable(value) => value.ty(),
             Source::Scalar(scalar) => Type::Scalar(scalar.element),
             Source::Array { array, .. } => {
                 Type::of_array(array.element, &array.shape, parameter.is_memref())
@@ -141,16 +220,6 @@ macro_rules! borrowed_arrays {
                 Self::array(descriptor.strided(), $is_mutable)
             }
         }
-
-        impl<'a> From<&'a $($mut)? Value> for Arg<'a> {
-            fn from(value: &'a $($mut)? Value) -> Self {
-                match &value.0 {
-                    Contents::Scalar(scalar) => Self::new(Source::Scalar(*scalar)),
-                    Contents::Array(array) => Self::array(array.strided().clone(), $is_mutable),
-                    Contents::Sparse(storage) => Self::new(Source::Sparse(storage)),
-                }
-            }
-        }
     };
 }
 
@@ -161,5 +230,24 @@ impl<'a, T: Element> From<&'a Sparse<'_, T>> for Arg<'a> {
     #[inline]
     fn from(tensor: &'a Sparse<'_, T>) -> Self {
         Self::new(Source::Sparse(tensor.storage()))
+    }
+}
+
+impl<'a> From<&'a Value> for Arg<'a> {
+    fn from(value: &'a Value) -> Self {
+        match &value.0 {
+            Contents::Scalar(scalar) => Self::new(Source::Scalar(*scalar)),
+            Contents::Array(array) => Self::array(array.strided().clone(), false),
+            Contents::Sparse(storage) => Self::new(Source::Sparse(storage)),
+        }
+    }
+}
+
+impl<'a> From<&'a mut Value> for Arg<'a> {
+    fn from(value: &'a mut Value) -> Self {
+        match &value.0 {
+            Contents::Array(array) => Self::array(array.strided().clone(), true),
+            _ => Self::new(Source::Variable(value)),
+        }
     }
 }

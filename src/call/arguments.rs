@@ -1,6 +1,6 @@
 //! Checks each argument against its parameter, and writes it into the frame.
 
-use super::arg::{Arg, Source};
+use super::Arg;
 use crate::abi::frame::{BUFFER_LENGTH, descriptor_length};
 use crate::abi::shape;
 use crate::abi::strided::Strided;
@@ -11,6 +11,8 @@ use crate::signature::{
     ArrayType, MAX_RANK, Parameter, Signature, SparseType, StorageBuffer, Type, shape_matches,
 };
 use crate::sparse::{Indices, Storage};
+
+pub(super) const NO_DONOR: &str = "it is donated, but its parameter is no donor: use `Compiler::donate`, or mark a tensor that is updated as `bufferization.writable = true`";
 
 /// What must stay alive during a call, or be done after it.
 #[derive(Debug)]
@@ -40,33 +42,25 @@ impl Staging {
         argument: &Arg<'_>,
         words: &mut [u64],
     ) -> Result<()> {
-        match (parameter.ty(), &argument.source) {
-            (Type::Scalar(element), Source::Scalar(scalar))
+        if argument.is_donated {
+            check_donation(parameter, argument)?;
+        }
+        match (parameter.ty(), argument.scalar(), argument.dense(), argument.sparse()) {
+            (Type::Scalar(element), Some(scalar), ..)
                 if element.is_compatible_with(scalar.element) =>
             {
                 words.iter_mut().zip(scalar.words).for_each(|(word, part)| *word = part);
                 Ok(())
             }
-            (Type::Array(ty), Source::Array { array, is_mutable })
-                if ty.element().is_compatible_with(array.element)
-                    && ty.shape().map_or(array.shape.len() <= MAX_RANK, |shape| {
-                        shape_matches(shape, &array.shape)
-                    }) =>
-            {
-                if parameter.is_written() && !is_mutable {
-                    match argument.why_read_only {
-                        Some(why) => {
-                            bail!(Mismatch, "the function may write to this {ty}, but {why}")
-                        }
-                        None => bail!(
-                            Mismatch,
-                            "the function may write to this {ty}, so it must be borrowed with `&mut`"
-                        ),
-                    }
+            (Type::Array(ty), _, Some(array), _) if has_type(array, ty) => {
+                if parameter.is_written()
+                    && let Err(why) = argument.writable()
+                {
+                    bail!(Mismatch, "the function may write to this {ty}, {why}");
                 }
                 self.write_array(ty, parameter.is_written(), array, words)
             }
-            (Type::Sparse(ty), Source::Sparse(storage)) if is_acceptable(storage, ty) => {
+            (Type::Sparse(ty), .., Some(storage)) if is_acceptable(storage, ty) => {
                 self.write_sparse(ty, storage, words)
             }
             _ => Err(mismatch(parameter.ty(), argument)),
@@ -241,8 +235,22 @@ fn is_acceptable(storage: &Storage<'_>, ty: &SparseType) -> bool {
         && storage.indices().iter().all(has_width)
 }
 
+pub(super) fn has_type(array: &Strided, ty: &ArrayType) -> bool {
+    ty.element().is_compatible_with(array.element)
+        && ty
+            .shape()
+            .map_or(array.shape.len() <= MAX_RANK, |shape| shape_matches(shape, &array.shape))
+}
+
+fn check_donation(parameter: &Parameter, argument: &Arg<'_>) -> Result<()> {
+    if !parameter.is_donor() {
+        bail!(Mismatch, "{NO_DONOR}");
+    }
+    argument.writable().map(drop).map_err(|why| error!(Mismatch, "it is donated, {why}"))
+}
+
 #[cold]
-fn mismatch(expected: &Type, argument: &Arg<'_>) -> Error {
+pub(super) fn mismatch(expected: &Type, argument: &Arg<'_>) -> Error {
     error!(Mismatch, "expected {expected}, got {}", argument.ty(expected))
 }
 
@@ -263,12 +271,7 @@ pub(super) fn check_count(signature: &Signature, count: usize) -> Result<()> {
 pub(super) fn check_tied_sizes(signature: &Signature, arguments: &[Arg<'_>]) -> Result<()> {
     for (index, (parameter, argument)) in signature.parameters().iter().zip(arguments).enumerate() {
         for &(other, axis) in parameter.sizes() {
-            let size = match &arguments[other].source {
-                Source::Array { array, .. } => array.shape[axis],
-                Source::Sparse(storage) => storage.shape()[axis],
-                Source::Scalar(_) => continue,
-            };
-            if let Source::Scalar(scalar) = argument.source
+            if let Some((size, scalar)) = arguments[other].size(axis).zip(argument.scalar())
                 && scalar.to_integer() != size as i128
             {
                 bail!(

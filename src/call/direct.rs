@@ -10,8 +10,8 @@ use super::{Callable, Function};
 use crate::abi::frame::FrameLayout;
 use crate::element::ElementType;
 use crate::error::Result;
-use crate::runtime::{CallState, Entry};
-use crate::signature::{Layout, Signature, Type};
+use crate::runtime::Entry;
+use crate::signature::{Layout, Parameter, Signature, Type};
 
 /// Enough words for twelve arguments of rank 6, or 32 of rank 1, and a few results.
 const WORDS: usize = 200;
@@ -34,7 +34,7 @@ struct Plain {
 
 impl Direct {
     pub fn new(entry: Entry, signature: &Signature, layout: &FrameLayout) -> Option<Self> {
-        if layout.len() > WORDS {
+        if layout.len() > WORDS || signature.parameters().iter().any(Parameter::is_donor) {
             return None;
         }
         let (mut parameters, mut sizes) = (Vec::new(), [ANY_SIZE; WORDS]);
@@ -68,13 +68,12 @@ impl Direct {
             return false;
         }
         for (argument, parameter) in arguments.iter().zip(&self.parameters) {
-            match (&argument.source, parameter.rank) {
-                (Source::Scalar(scalar), None)
-                    if parameter.element.is_compatible_with(scalar.element) =>
-                {
+            match (&argument.source, argument.scalar(), parameter.rank) {
+                _ if argument.is_donated => return false,
+                (_, Some(scalar), None) if parameter.element.is_compatible_with(scalar.element) => {
                     frame.push_scalar(&scalar.words[..scalar.element.parts()])
                 }
-                (Source::Array { array, is_mutable }, Some(rank))
+                (Source::Array { array, is_mutable }, _, Some(rank))
                     if parameter.element.is_compatible_with(array.element)
                         && usize::from(rank) == array.shape.len()
                         && (*is_mutable || !parameter.is_written)
@@ -151,21 +150,23 @@ impl Function {
         let mut words = [MaybeUninit::uninit(); WORDS];
         let mut frame = DirectFrame { words: &mut words, sizes: &direct.sizes, length: 0 };
         let first_result = write(direct, &mut frame).then_some(frame.length)?;
-        let results = CallState::scoped(|state| {
-            state.returned = *returned;
-            // SAFETY: as in `Function::invoke`. The frame is long enough, as `Direct::new` saw.
-            let status = state.enter(|| unsafe { (direct.entry)(words.as_mut_ptr().cast()) });
-            state.outcome(status)?;
-            // SAFETY: an entry that succeeds has written every word of its results.
-            read(&mut unsafe {
-                ResultReader::new(
-                    signature.results(),
-                    layout,
-                    words[first_result..layout.len()].assume_init_ref(),
-                    &mut state.heap,
-                )
-            })
-        });
+        let words = words.as_mut_ptr().cast::<u64>();
+        // SAFETY: as in `Function::invoke`. The frame is long enough, as `Direct::new` saw, and an entry
+        // that succeeds has written every word of its results.
+        let results = unsafe {
+            self.module.instance.run_alone(
+                *returned,
+                || (direct.entry)(words),
+                |outcome, heap| {
+                    outcome?;
+                    let words = std::slice::from_raw_parts(
+                        words.add(first_result),
+                        layout.len() - first_result,
+                    );
+                    read(&mut ResultReader::new(signature.results(), layout, words, heap, &[]))
+                },
+            )
+        };
         Some(results.map_err(|error| self.blame(error)))
     }
 }

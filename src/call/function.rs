@@ -3,10 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use mlir_memref_format::formula::Formula;
+use mlir_memref_format::manifest::ResultShape;
+
+use super::arg::Source;
 use super::arguments::{Staging, check_count, check_tied_sizes};
 use super::direct::Direct;
 use super::results::ResultReader;
-use super::{Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
+use super::{Arena, Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
 use crate::abi::frame::FrameLayout;
 use crate::element::ElementType;
 use crate::error::{Error, Result};
@@ -29,7 +33,9 @@ pub(crate) struct Callable {
     pub(super) layout: FrameLayout,
     /// The element type of the largest array among the results.
     pub(super) returned: Option<ElementType>,
-    callee: Callee,
+    /// The sizes of each result whose shape is dynamic, where they follow from the arguments.
+    pub(super) formulas: Vec<Option<Vec<Formula>>>,
+    pub(super) callee: Callee,
     pub(super) direct: Option<Direct>,
 }
 
@@ -50,6 +56,22 @@ pub(crate) trait Adapter: Send + Sync {
 
 impl Callable {
     pub fn new(name: &str, signature: Signature, callee: Callee) -> Arc<Self> {
+        Self::with_shapes(name, signature, callee, [])
+    }
+
+    pub fn with_shapes<'a>(
+        name: &str,
+        signature: Signature,
+        callee: Callee,
+        shapes: impl IntoIterator<Item = &'a ResultShape>,
+    ) -> Arc<Self> {
+        let mut formulas = vec![None; signature.results().len()];
+        for shape in shapes {
+            formulas
+                .get_mut(shape.result)
+                .into_iter()
+                .for_each(|own| *own = Some(shape.sizes.clone()));
+        }
         let layout = FrameLayout::new(&signature);
         let direct = if let Callee::Entry(entry) = callee {
             Direct::new(entry, &signature, &layout)
@@ -57,7 +79,7 @@ impl Callable {
             None
         };
         let returned = largest_array(signature.results()).map(Type::element);
-        Arc::new(Self { name: name.into(), signature, layout, returned, callee, direct })
+        Arc::new(Self { name: name.into(), signature, layout, returned, formulas, callee, direct })
     }
 }
 
@@ -83,7 +105,8 @@ impl Function {
     /// Calls the function with any number and kind of arguments: see [`args!`](crate::args).
     ///
     /// An array is passed where it lies if its layout fits the parameter. Otherwise it is copied,
-    /// and copied back if it may be written.
+    /// and copied back if it may be written. A result that a [donated](crate::donate) argument
+    /// receives is left out.
     ///
     /// # Errors
     ///
@@ -104,7 +127,46 @@ impl Function {
     }
 
     fn call_general(&self, arguments: &mut [Arg<'_>]) -> Result<Vec<Value>> {
-        self.invoke(arguments, |results| results.all())
+        self.invoke(arguments, None, |results| results.all()).map_err(|error| self.blame(error))
+    }
+
+    /// Calls the function with its temporaries in `arena`, and puts its results in `outputs`. Once
+    /// the arena is warm, this allocates nothing but sparse results.
+    ///
+    /// There is an output for each result that no [donated](crate::donate) argument receives. A
+    /// dense result takes a `&mut` array of its shape, and is computed right there if that is
+    /// row-major. Any other result takes a `&mut` [`Value`] of its kind, which it replaces.
+    ///
+    /// # Errors
+    ///
+    /// As for [`call`](Self::call). An output of the wrong shape gets an error with the right one, and
+    /// no output is written. Where that shape depends on the data, the kernel has to run first. After
+    /// a failed check, the outputs hold unspecified values of their types.
+    pub fn call_into<'a, 'b>(
+        &self,
+        arena: &mut Arena,
+        mut arguments: impl AsMut<[Arg<'a>]>,
+        mut outputs: impl AsMut<[Arg<'b>]>,
+    ) -> Result<()> {
+        self.call_into_slice(arena, arguments.as_mut(), outputs.as_mut())
+            .map_err(|error| self.blame(error))
+    }
+
+    fn call_into_slice(
+        &self,
+        arena: &mut Arena,
+        arguments: &mut [Arg<'_>],
+        outputs: &mut [Arg<'_>],
+    ) -> Result<()> {
+        arena.outputs.assign(self.signature(), arguments, outputs.iter().map(Some))?;
+        self.invoke(arguments, Some(arena), |results| {
+            outputs.iter_mut().try_for_each(|output| {
+                if let Source::Variable(value) = &mut output.source {
+                    **value = results.value()?;
+                }
+                Ok(())
+            })
+        })
     }
 
     /// Matches the signature with Rust types once, for calls that cost little more than a C call.
@@ -119,47 +181,73 @@ impl Function {
         TypedFunction::new(self).map_err(|error| self.blame(error))
     }
 
-    /// Takes `arguments` exclusively, because the kernel may write through them.
-    #[inline]
+    /// Takes `arguments` exclusively, because the kernel may write through them. `outputs` says where
+    /// the dense results go, and comes with the caller's arena.
     pub(super) fn invoke<R>(
         &self,
         arguments: &mut [Arg<'_>],
+        outputs: Option<&mut Arena>,
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Result<R> {
         let Callable { signature, layout, returned, callee, .. } = &*self.callable;
-        let (mut on_stack, mut on_heap) = ([0; STACK_WORDS], Vec::new());
+        let (has_arena, mut no_arena) = (outputs.is_some(), Arena::new());
+        let Arena { scratch, frame, outputs, strays } = outputs.unwrap_or(&mut no_arena);
+        let mut on_stack = [0; STACK_WORDS];
         let frame = on_stack.get_mut(..layout.len()).unwrap_or_else(|| {
-            on_heap.resize(layout.len(), 0);
-            &mut on_heap
+            frame.clear();
+            frame.resize(layout.len(), 0);
+            frame
         });
         let mut staging = Staging::new(self.module.allow_copies);
-        self.write_arguments(arguments, &mut staging, frame).map_err(|error| self.blame(error))?;
+        self.write_arguments(arguments, &mut staging, frame)?;
+        let is_placed = outputs.prepare(self, arguments)?;
 
-        let _turn = self
-            .module
-            .turn
-            .as_deref()
-            .map(Turn::take)
-            .transpose()
-            .map_err(|error| self.blame(error))?;
+        let _turn = self.module.turn.as_deref().map(Turn::take).transpose()?;
         let (instance, length, frame) = (&self.module.instance, frame.len(), frame.as_mut_ptr());
-        // SAFETY: the arguments match the signature and are borrowed until we return. Whoever
-        // loaded the module vouched for what the kernel does with such arguments.
-        let outcome = unsafe {
-            let kernel = || match callee {
-                Callee::Entry(entry) => entry(frame),
-                Callee::Foreign(adapter) => {
-                    adapter.call(std::slice::from_raw_parts_mut(frame, length), instance)
+        // What a module with shared state allocates may be needed after the call.
+        let lent = (instance.shared.is_none() && (has_arena || !outputs.is_empty())).then(|| {
+            let mut lent =
+                if has_arena { scratch.take().unwrap_or_default() } else { instance.spare.take() };
+            lent.places.extend(outputs.places(is_placed));
+            lent
+        });
+        // SAFETY: the arguments and outputs match the signature and are borrowed until we return.
+        // Whoever loaded the module vouched for what the kernel does with such arguments.
+        unsafe {
+            let kernel = || {
+                let frame = std::slice::from_raw_parts_mut(frame, length);
+                if lent.is_some() {
+                    instance.with_state(|state| {
+                        (state.heap.scratch, state.heap.has_arena) = (lent, has_arena)
+                    });
+                }
+                match callee {
+                    _ if !self.hand_over_donors(arguments, frame) => 1,
+                    Callee::Entry(entry) => entry(frame.as_mut_ptr()),
+                    Callee::Foreign(adapter) => adapter.call(frame, instance),
                 }
             };
             instance.run(*returned, kernel, |outcome, heap| {
                 staging.write_back();
-                outcome?;
                 let words = &std::slice::from_raw_parts(frame, length)[layout.results()];
-                read(&mut ResultReader::new(signature.results(), layout, words, heap))
+                let results = outcome.and_then(|()| {
+                    let mut reader = ResultReader::new(
+                        signature.results(),
+                        layout,
+                        words,
+                        heap,
+                        outputs.arrays(),
+                    );
+                    outputs.deliver(&mut reader, strays, self.module.allow_copies, read)
+                });
+                outputs.tidy_booleans(arguments);
+                if has_arena && let Some(mut lent) = heap.scratch.take() {
+                    lent.settle();
+                    *scratch = Some(lent);
+                }
+                results
             })
-        };
-        outcome.map_err(|error| self.blame(error))
+        }
     }
 
     fn write_arguments(

@@ -1,16 +1,14 @@
-//! The Rust types that stand for parameters and results.
+//! The Rust types that stand for parameters, and what each type says of itself.
 #![forbid(unsafe_code)]
 
 use std::marker::PhantomData;
 
 use ndarray::{ArrayRef, Dimension, Ix1};
 
-use super::Arg;
 use super::direct::DirectFrame;
-use super::results::ResultReader;
+use super::{Arg, Donated};
 use crate::dense::Buffer;
 use crate::element::{Element, ElementType};
-use crate::error::Result;
 use crate::signature::Type;
 use crate::sparse::Sparse;
 
@@ -37,6 +35,7 @@ pub struct Pattern {
 pub(super) enum Kind {
     Scalar,
     Array { rank: Option<usize>, is_mutable: bool },
+    Donated { rank: Option<usize> },
     Sparse,
 }
 
@@ -45,7 +44,7 @@ impl Pattern {
         self.element.is_compatible_with(ty.element())
             && match (self.kind, ty) {
                 (Kind::Scalar, Type::Scalar(_)) | (Kind::Sparse, Type::Sparse(_)) => true,
-                (Kind::Array { rank, .. }, Type::Array(_)) => {
+                (Kind::Array { rank, .. } | Kind::Donated { rank }, Type::Array(_)) => {
                     rank.zip(ty.shape()).is_none_or(|(rank, shape)| rank == shape.len())
                 }
                 _ => false,
@@ -55,13 +54,17 @@ impl Pattern {
     pub(super) fn is_mutable(self) -> bool {
         matches!(self.kind, Kind::Array { is_mutable: true, .. })
     }
+
+    pub(super) fn is_donated(self) -> bool {
+        matches!(self.kind, Kind::Donated { .. })
+    }
 }
 
 impl std::fmt::Display for Pattern {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.kind {
             Kind::Scalar => write!(f, "{}", self.element),
-            Kind::Array { rank, .. } => write!(
+            Kind::Array { rank, .. } | Kind::Donated { rank } => write!(
                 f,
                 "memref<{}{}>",
                 rank.map_or("*x".into(), |rank| "?x".repeat(rank)),
@@ -96,6 +99,10 @@ impl<T: Element, D: Dimension> Marker for InOut<T, D> {
         Pattern { element: T::TYPE, kind: Kind::Array { rank: D::NDIM, is_mutable: true } };
 }
 
+impl<T: Element, D: Dimension> Marker for Donated<'_, T, D> {
+    const PATTERN: Pattern = Pattern { element: T::TYPE, kind: Kind::Donated { rank: D::NDIM } };
+}
+
 impl<T: Element> Marker for &[T] {
     const PATTERN: Pattern = In::<T, Ix1>::PATTERN;
 }
@@ -121,7 +128,7 @@ impl<M: Marker> Markers for M {
 }
 
 /// One parameter of a [`TypedFunction`](crate::TypedFunction): an [`Element`], [`In`], [`InOut`],
-/// [`SparseIn`], or a slice. `&[T]` and `&mut [T]` stand for an array of rank 1, and also take a
+/// [`Donated`], [`SparseIn`], or a slice. `&[T]` and `&mut [T]` stand for an array of rank 1, and also take a
 /// borrow of a `Vec` or of a `[T; N]`. With their features, the views of faer (`MatRef`, `MatMut`,
 /// `ColRef`, `ColMut`) and of nalgebra (`MatrixView`, `MatrixViewMut`) stand for themselves.
 ///
@@ -159,6 +166,14 @@ impl<T: Element, D: Dimension + 'static> Param for InOut<T, D> {
     #[inline(always)]
     fn write(array: &mut &mut ArrayRef<T, D>, frame: &mut DirectFrame<'_>) -> bool {
         frame.push_array(array.as_ptr().cast(), array.shape(), array.strides())
+    }
+}
+
+impl<T: Element, D: Dimension> Param for Donated<'_, T, D> {
+    type Argument<'a> = Donated<'a, T, D>;
+
+    fn write(_: &mut Donated<'_, T, D>, _: &mut DirectFrame<'_>) -> bool {
+        false
     }
 }
 
@@ -215,49 +230,6 @@ impl<P: Param> Params for P {
     }
 }
 
-/// One result of a [`TypedFunction`](crate::TypedFunction): an [`Element`], a [`Buffer`], or a
-/// [`Sparse<'static, T>`](Sparse).
-///
-/// This trait is sealed.
-pub trait Output: Marker + Sized {
-    #[doc(hidden)]
-    fn read(results: &mut ResultReader<'_>) -> Result<Self>;
-}
-
-impl<T: Element> Output for T {
-    #[inline]
-    fn read(results: &mut ResultReader<'_>) -> Result<Self> {
-        Ok(results.scalar())
-    }
-}
-
-impl<T: Element, D: Dimension> Output for Buffer<T, D> {
-    fn read(results: &mut ResultReader<'_>) -> Result<Self> {
-        results.value()?.into_buffer()
-    }
-}
-
-impl<T: Element> Output for Sparse<'static, T> {
-    fn read(results: &mut ResultReader<'_>) -> Result<Self> {
-        results.value()?.sparse()
-    }
-}
-
-/// The results of a [`TypedFunction`](crate::TypedFunction): one [`Output`], or a tuple of up to 32.
-///
-/// This trait is sealed.
-pub trait Results: Markers + Sized {
-    #[doc(hidden)]
-    fn read_all(results: &mut ResultReader<'_>) -> Result<Self>;
-}
-
-impl<R: Output> Results for R {
-    #[inline]
-    fn read_all(results: &mut ResultReader<'_>) -> Result<Self> {
-        R::read(results)
-    }
-}
-
 /// Invokes `$implement` with each tuple's type names and field numbers, up to twelve of them or
 /// through those that are given.
 macro_rules! for_each_tuple {
@@ -273,7 +245,17 @@ macro_rules! for_each_tuple {
     };
 }
 
-pub(super) use for_each_tuple;
+/// The same, up to 32.
+macro_rules! for_each_long_tuple {
+    ($implement:ident) => {
+        for_each_tuple!(
+            $implement, M 12 N 13 O 14 P 15 Q 16 R 17 S 18 T 19 U 20 V 21 W 22 X 23 Y 24 Z 25
+            A2 26 B2 27 C2 28 D2 29 E2 30 F2 31
+        );
+    };
+}
+
+pub(super) use {for_each_long_tuple, for_each_tuple};
 
 macro_rules! tuple {
     ($($name:ident $field:tt)*) => {
@@ -294,18 +276,7 @@ macro_rules! tuple {
                 [$(arguments.$field.into()),*] as [Arg<'a>; _]
             }
         }
-
-        #[allow(unused_variables, reason = "the empty tuple")]
-        impl<$($name: Output),*> Results for ($($name,)*) {
-            #[inline]
-            fn read_all(results: &mut ResultReader<'_>) -> Result<Self> {
-                Ok(($($name::read(results)?,)*))
-            }
-        }
     };
 }
 
-for_each_tuple!(
-    tuple, M 12 N 13 O 14 P 15 Q 16 R 17 S 18 T 19 U 20 V 21 W 22 X 23 Y 24 Z 25
-    A2 26 B2 27 C2 28 D2 29 E2 30 F2 31
-);
+for_each_long_tuple!(tuple);

@@ -1,24 +1,31 @@
 //! Modules and their functions: checking arguments, calling, and taking ownership of results.
 
+mod arena;
 mod arg;
 mod arguments;
 mod direct;
+mod donors;
 mod function;
+mod globals;
 mod host;
 mod markers;
 mod module;
 mod options;
+mod outputs;
 mod packed;
+mod result_types;
 mod results;
 mod turn;
 mod typed;
 mod value;
 
-pub use arg::Arg;
+pub use arena::Arena;
+pub use arg::{Arg, Donated, donate};
 pub use function::Function;
 pub(crate) use function::{Adapter, Callable, Callee};
+pub(crate) use globals::GlobalArray;
 pub use host::{HostParam, HostParams, HostResults};
-pub use markers::{In, InOut, Output, Param, Params, Results, SparseIn};
+pub use markers::{In, InOut, Param, Params, SparseIn};
 pub use module::Module;
 #[cfg(feature = "jit")]
 pub(crate) use module::find_function;
@@ -27,6 +34,7 @@ pub use options::LoadOptions;
 pub use packed::PackedArgs;
 #[cfg(feature = "jit")]
 pub(crate) use packed::{Place, join_floats};
+pub use result_types::{Output, Results};
 pub(crate) use results::unpack_struct;
 pub(crate) use turn::Turn;
 pub use typed::TypedFunction;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Callable, Function, Turn};
+use super::{Callable, Function, GlobalArray, Turn};
 use crate::error::{Result, error, list};
 use crate::runtime::{Entry, Instance};
 
@@ -15,13 +15,14 @@ use crate::runtime::{Entry, Instance};
 ///
 /// Calls run concurrently, except in a module with mutable globals, where they take turns.
 #[derive(Clone)]
-pub struct Module(Arc<Loaded>);
+pub struct Module(pub(super) Arc<Loaded>);
 
 /// A public function, or the reason why its type cannot be called from Rust.
 pub(crate) type Declared = (String, Result<Arc<Callable>, String>);
 
 pub(crate) struct Loaded {
     pub functions: Vec<Declared>,
+    pub globals: Vec<GlobalArray>,
     /// Shared by the modules that share their globals.
     pub turn: Option<Arc<Turn>>,
     pub allow_copies: bool,

@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::host::Binding;
-use super::{HostParams, HostResults};
+use super::{HostParams, HostResults, Value};
 use crate::error::BoxError;
 
 /// Host functions, shared libraries and other choices for loading a [`Module`](crate::Module).
@@ -25,6 +26,9 @@ use crate::error::BoxError;
 pub struct LoadOptions {
     pub(crate) bindings: BTreeMap<String, Binding>,
     pub(crate) libraries: Vec<PathBuf>,
+    pub(crate) weights: BTreeMap<String, Arc<Value>>,
+    /// Safetensors files.
+    pub(crate) weight_files: Vec<PathBuf>,
     pub(crate) allow_copies: bool,
     pub(crate) threads: Option<usize>,
 }
@@ -32,7 +36,14 @@ pub struct LoadOptions {
 impl LoadOptions {
     /// No host functions and no libraries, with copies allowed.
     pub fn new() -> Self {
-        Self { bindings: BTreeMap::new(), libraries: Vec::new(), allow_copies: true, threads: None }
+        Self {
+            bindings: BTreeMap::new(),
+            libraries: Vec::new(),
+            weights: BTreeMap::new(),
+            weight_files: Vec::new(),
+            allow_copies: true,
+            threads: None,
+        }
     }
 
     /// Makes `closure` the body of the function that the module declares as `name`.
@@ -56,8 +67,27 @@ impl LoadOptions {
         self
     }
 
-    /// Whether an argument whose layout does not fit its parameter is copied (the default), or is
-    /// refused with [`ErrorKind::CopyNeeded`](crate::ErrorKind::CopyNeeded).
+    /// Gives the value of a global that the module declares without one: a `memref.global` with no
+    /// initial value, or an `ml_program.global` that is `#ml_program.extern`.
+    ///
+    /// Every module that is loaded with these options, or with a clone of them, shares a row-major array
+    /// with no copy, unless it may write to it. A name that the module does not declare is ignored.
+    pub fn weight(mut self, name: impl Into<String>, array: impl Into<Value>) -> Self {
+        self.weights.insert(name.into(), Arc::new(array.into()));
+        self
+    }
+
+    /// Adds a safetensors file in which to look for such globals, by name, after those given to
+    /// [`weight`](Self::weight). It is mapped into memory, so the contract of loading requires that
+    /// nothing changes it while the module is loaded.
+    #[cfg(feature = "safetensors")]
+    pub fn safetensors(mut self, path: impl Into<PathBuf>) -> Self {
+        self.weight_files.push(path.into());
+        self
+    }
+
+    /// Whether an argument whose layout does not fit its parameter, or a result that could not be
+    /// computed in its output, is copied (the default), or is refused with [`ErrorKind::CopyNeeded`](crate::ErrorKind::CopyNeeded).
     pub fn allow_copies(mut self, allow: bool) -> Self {
         self.allow_copies = allow;
         self
@@ -82,6 +112,8 @@ impl fmt::Debug for LoadOptions {
         f.debug_struct("LoadOptions")
             .field("bindings", &self.bindings.keys())
             .field("libraries", &self.libraries)
+            .field("weights", &self.weights.keys())
+            .field("weight_files", &self.weight_files)
             .field("allow_copies", &self.allow_copies)
             .field("threads", &self.threads)
             .finish()

@@ -119,8 +119,14 @@ impl<'a> PackedArgs<'a> {
         // SAFETY: `self` still borrows the arguments, and the caller vouches for the results.
         unsafe {
             self.staging.write_back();
-            ResultReader::new(self.signature.results(), &self.layout, words, &mut Heap::default())
-                .all()
+            ResultReader::new(
+                self.signature.results(),
+                &self.layout,
+                words,
+                &mut Heap::default(),
+                &[],
+            )
+            .all()
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::dense::OwnedArray;
 use crate::element::{Element, ElementType, Scalar};
 use crate::error::{Result, bail, error};
 use crate::runtime::Heap;
-use crate::signature::{ArrayType, Part, SparseType, Type, TypeKind, shape_matches};
+use crate::signature::{Part, SparseType, Type, TypeKind, shape_matches};
 use crate::sparse::{FlatBuffer, Indices, Storage};
 
 /// Reads a call's results in order.
@@ -21,6 +21,8 @@ pub struct ResultReader<'a> {
     /// The frame's words, from the first result on.
     words: &'a [u64],
     heap: &'a mut Heap,
+    /// The caller's buffer for each result that has one. Those are not read, but delivered.
+    outputs: &'a [Option<Strided>],
     next: usize,
     has_adopted: bool,
 }
@@ -36,8 +38,54 @@ impl<'a> ResultReader<'a> {
         layout: &'a FrameLayout,
         words: &'a [u64],
         heap: &'a mut Heap,
+        outputs: &'a [Option<Strided>],
     ) -> Self {
-        Self { types, layout, words, heap, next: 0, has_adopted: false }
+        Self { types, layout, words, heap, outputs, next: 0, has_adopted: false }
+    }
+
+    /// The position of the next result that is to be read.
+    #[inline]
+    fn advance(&mut self) -> usize {
+        while let Some(Some(_)) = self.outputs.get(self.next) {
+            self.next += 1;
+        }
+        self.next += 1;
+        self.next - 1
+    }
+
+    /// Where a dense result lies, and what the kernel gave as its allocation.
+    pub(super) fn locate(&mut self, index: usize) -> Result<(Strided, u64)> {
+        self.adopt_all();
+        let (ty, words) = (&self.types[index], self.words(index));
+        let ranked =
+        // SAFETY: the contract of `new` covers the ranked descriptor.
+            if ty.shape().is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
+        let array = Strided::from_descriptor(ty.element(), ranked)?;
+        if ty.shape().is_some_and(|shape| !shape_matches(shape, &array.shape)) {
+            bail!(
+                InvalidData,
+                "expected {ty}, but the kernel returned the shape {:?}",
+                array.shape
+            );
+        }
+        self.check_extent(&array, ranked[0])?;
+        Ok((array, ranked[0]))
+    }
+
+    fn check_extent(&self, array: &Strided, allocated: u64) -> Result<()> {
+        let start = allocated as usize;
+        if let Some(length) = self.heap.length_at(start).filter(|_| !array.is_empty())
+            && !array
+                .bytes()
+                .is_some_and(|bytes| bytes.start >= start && bytes.end <= start + length)
+        {
+            bail!(InvalidData, "the kernel returned an array that reaches outside its allocation");
+        }
+        Ok(())
+    }
+
+    pub(super) fn heap(&mut self) -> &mut Heap {
+        self.heap
     }
 
     #[inline]
@@ -49,17 +97,17 @@ impl<'a> ResultReader<'a> {
     /// Reads a scalar that is known to be a `T`.
     #[inline]
     pub(super) fn scalar<T: Element>(&mut self) -> T {
-        self.next += 1;
-        T::from_words(Scalar::from_words(T::TYPE, self.words(self.next - 1)).words)
+        let index = self.advance();
+        T::from_words(Scalar::from_words(T::TYPE, self.words(index)).words)
     }
 
     pub(super) fn value(&mut self) -> Result<Value> {
         self.adopt_all();
-        let (index, words) = (self.next, self.words(self.next));
-        self.next += 1;
+        let index = self.advance();
+        let words = self.words(index);
         let contents = match self.types[index].kind() {
             TypeKind::Scalar(element) => Ok(Contents::Scalar(Scalar::from_words(*element, words))),
-            TypeKind::Array(ty) => self.array(ty, words).map(Contents::Array),
+            TypeKind::Array(_) => self.array(index).map(Contents::Array),
             TypeKind::Sparse(ty) => {
                 self.sparse(ty, words).map(|storage| Contents::Sparse(Box::new(storage)))
             }
@@ -73,7 +121,7 @@ impl<'a> ResultReader<'a> {
     }
 
     fn values(&mut self) -> Result<Vec<Value>> {
-        self.types.iter().map(|_| self.value()).collect()
+        (self.outputs.iter().flatten().count()..self.types.len()).map(|_| self.value()).collect()
     }
 
     /// Records every result's allocation first, so that each is freed once however they alias, and
@@ -107,39 +155,23 @@ impl<'a> ResultReader<'a> {
         }
     }
 
-    fn array(&mut self, ty: &ArrayType, words: &[u64]) -> Result<OwnedArray> {
-        let ranked =
-        // SAFETY: the contract of `new` covers the ranked descriptor.
-            if ty.shape().is_some() { words } else { unsafe { Strided::ranked_words(words)? } };
-        let array = Strided::from_descriptor(ty.element(), ranked)?;
-        if ty.shape().is_some_and(|shape| !shape_matches(shape, &array.shape)) {
-            bail!(
-                InvalidData,
-                "expected {ty}, but the kernel returned the shape {:?}",
-                array.shape
-            );
-        }
+    fn array(&mut self, index: usize) -> Result<OwnedArray> {
+        let (array, allocated) = self.locate(index)?;
         let is_usable = array.strides.iter().all(|&stride| stride >= 0)
             && !shape::may_overlap_itself(&array.shape, &array.strides);
-        self.own(array, ranked[0], is_usable)
+        self.own(array, allocated, is_usable)
     }
 
     /// Takes the array's memory if nothing else has a claim on it, and copies the array otherwise.
     fn own(&mut self, array: Strided, allocated: u64, is_usable: bool) -> Result<OwnedArray> {
         if let Some(memory) = self.heap.claim(allocated as usize) {
-            if !array.is_empty() && !array.bytes().is_some_and(|bytes| memory.contains(&bytes)) {
-                bail!(
-                    InvalidData,
-                    "the kernel returned an array that reaches outside its allocation"
-                );
-            }
             if is_usable && array.is_aligned() {
-                // SAFETY: the elements are initialised, and the rest has just been checked.
+                // SAFETY: the elements are initialised, and the rest has been checked.
                 return Ok(unsafe { OwnedArray::new(array, memory) });
             }
             self.heap.record(memory);
         }
-        // SAFETY: the elements are those of an argument, a global, an earlier result or the heap.
+        // SAFETY: the elements are those of an argument, a global, another result or the heap.
         unsafe { OwnedArray::copy_of(&array, shape::row_major_strides(&array.shape)) }
     }
 
@@ -178,6 +210,7 @@ impl<'a> ResultReader<'a> {
         // The descriptor's size is the buffer's capacity.
         let mut array = Strided::from_descriptor(element, descriptor)?;
         array.shape[0] = array.shape[0].min(length);
+        self.check_extent(&array, descriptor[0])?;
         let is_usable = array.strides[0] == 1;
         FlatBuffer::from_array(self.own(array, descriptor[0], is_usable)?)
             .ok_or_else(|| error!(InvalidData, "a sparse buffer has gaps"))

@@ -3,8 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::arguments::NO_DONOR;
 use super::markers::{Kind, Pattern};
-use super::{Function, Params, Results};
+use super::outputs::RECEIVED;
+use super::results::ResultReader;
+use super::{Arena, Function, Params, Results};
 use crate::error::{Result, bail};
 use crate::signature::Signature;
 
@@ -18,6 +21,13 @@ pub struct TypedFunction<P, R> {
 
 impl<P: Params, R: Results> TypedFunction<P, R> {
     pub(super) fn new(function: &Function) -> Result<Self> {
+        for (index, (parameter, pattern)) in
+            function.signature().parameters().iter().zip(P::PATTERNS).enumerate()
+        {
+            if pattern.is_donated() && !parameter.is_donor() {
+                bail!(Mismatch, "argument {index}: {NO_DONOR}");
+            }
+        }
         check_patterns(function.signature(), P::PATTERNS, R::PATTERNS)?;
         for (index, (parameter, pattern)) in
             function.signature().parameters().iter().zip(P::PATTERNS).enumerate()
@@ -53,7 +63,33 @@ impl<P: Params, R: Results> TypedFunction<P, R> {
 
     #[inline(never)]
     fn call_general(&self, arguments: P::Arguments<'_>) -> Result<R> {
-        self.function.invoke(P::erase(arguments).as_mut(), R::read_all)
+        let outcome = self.function.invoke(P::erase(arguments).as_mut(), None, R::read_all);
+        outcome.map_err(|error| self.function.blame(error))
+    }
+
+    /// As [`Function::call_into`]. The output for a [`Buffer`](crate::Buffer) is `&mut array`, and
+    /// for any other result a `&mut` of its own type.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Function::call_into`], although only sizes and layouts can still be wrong.
+    pub fn call_into(
+        &self,
+        arena: &mut Arena,
+        arguments: P::Arguments<'_>,
+        mut outputs: R::Outputs<'_>,
+    ) -> Result<()> {
+        let (function, mut arguments) = (&self.function, P::erase(arguments));
+        let arguments = arguments.as_mut();
+        let assigned = {
+            let arrays = R::arrays(&mut outputs);
+            let arrays = arrays.as_ref().iter().map(Option::as_ref);
+            arena.outputs.assign(function.signature(), arguments, arrays)
+        };
+        let read = |results: &mut ResultReader<'_>| R::read_all_into(&mut outputs, results);
+        assigned
+            .and_then(|()| function.invoke(arguments, Some(arena), read))
+            .map_err(|error| function.blame(error))
     }
 
     /// The same function, for its name, its signature and dynamic calls.
@@ -79,14 +115,22 @@ pub(super) fn check_patterns(
 ) -> Result<()> {
     let parameter_types: Vec<_> =
         signature.parameters().iter().map(|parameter| parameter.ty()).collect();
-    for (what, types, patterns) in [
-        ("argument", parameter_types, parameters),
-        ("result", signature.results().iter().collect(), results),
-    ] {
+    let donors = signature.parameters().iter().zip(parameters);
+    let received: Vec<_> = donors
+        .filter(|(_, pattern)| pattern.is_donated())
+        .map(|(own, _)| own.donated_to())
+        .collect();
+    let given = signature.results().iter().enumerate();
+    let result_types =
+        given.filter(|(index, _)| !received.contains(&Some(*index))).map(|(_, ty)| ty).collect();
+    for (what, types, patterns) in
+        [("argument", parameter_types, parameters), ("result", result_types, results)]
+    {
         if types.len() != patterns.len() {
+            let note = if received.iter().any(Option::is_some) { RECEIVED } else { "" };
             bail!(
                 Mismatch,
-                "the Rust types give {} {what}s, but the signature is {signature}",
+                "the Rust types give {} {what}s, but the signature is {signature}{note}",
                 patterns.len()
             );
         }

@@ -97,8 +97,14 @@ impl Value {
         }
     }
 
+    pub(crate) fn dense(&self) -> Option<&OwnedArray> {
+        match &self.0 {
+            Contents::Array(array) => Some(array),
+            _ => None,
+        }
+    }
+
     /// Takes an array of any type, or makes one of rank 0 from a scalar.
-    #[cfg(feature = "dlpack")]
     pub(crate) fn into_dense(self) -> Result<OwnedArray> {
         match self.0 {
             Contents::Array(array) => Ok(array),
@@ -153,5 +159,11 @@ impl<T: Element, D: Dimension> From<Array<T, D>> for Value {
 impl<T: Element> From<Sparse<'static, T>> for Value {
     fn from(tensor: Sparse<'static, T>) -> Self {
         Self(Contents::Sparse(Box::new(tensor.into_storage())))
+    }
+}
+
+impl From<OwnedArray> for Value {
+    fn from(array: OwnedArray) -> Self {
+        Self(Contents::Array(array))
     }
 }

@@ -34,8 +34,8 @@ impl<T: Element, D: Dimension> Buffer<T, D> {
     /// - there are gaps between the elements;
     /// - the memory came from `malloc`, as the results of code that this crate did not compile do;
     /// - the elements are complex, and the global allocator aligned them to less than their size;
-    /// - the function returns arrays of several types, and the largest has elements of another size
-    ///   or alignment. A dynamic shape counts as larger than a static one, and the first wins a tie.
+    /// - no built-in pipeline of this release lowered the function, and it returns a larger array whose
+    ///   elements have another size or alignment. A dynamic shape counts as larger than a static one.
     pub fn into_array(mut self) -> Array<T, D> {
         let elements = self.view.as_slice_memory_order().filter(|elements| !elements.is_empty());
         let (Some(elements), Some(memory)) =

@@ -70,6 +70,26 @@ impl Compiler {
         self
     }
 
+    /// Lets callers [`donate`](crate::donate) this tensor argument of a public function, which then
+    /// receives `result`, if there is one. It overrides the module's own marks.
+    pub fn donate(
+        mut self,
+        function: impl Into<String>,
+        argument: usize,
+        result: impl Into<Option<usize>>,
+    ) -> Self {
+        self.options.donors.insert((function.into(), argument), result.into());
+        self
+    }
+
+    /// Lets this array argument of a public function have any strides that are not negative, so that
+    /// a column-major or sliced array is not copied. The signature then shows a strided memref. Loops
+    /// over it may be slower, since they cannot count on neighbouring elements.
+    pub fn any_strides(mut self, function: impl Into<String>, argument: usize) -> Self {
+        self.options.any_strides.insert((function.into(), argument));
+        self
+    }
+
     /// Sets how hard LLVM optimises.
     pub fn opt_level(mut self, level: OptLevel) -> Self {
         self.options.opt_level = level;

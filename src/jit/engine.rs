@@ -13,7 +13,7 @@ use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 use mlir_memref_ir::llvm::{initialize, outcome};
 
-use super::object::{needs_openmp, runtime_library, undefined_symbols};
+use super::object::{needs_openmp, runtime_library, split_constants, undefined_symbols};
 use crate::call::{LoadOptions, Module};
 use crate::error::{Error, Result, error};
 use crate::library::{Linker, Manifest, SharedObject};
@@ -35,8 +35,10 @@ pub(super) unsafe fn load(
             .map(|name| (name, linker.resolve(name)))
             .collect();
         linker.check()?;
+        let (constants, rest) = split_constants(object).unzip();
+        constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
         let engine = Engine::new()?;
-        let [table, entries] = engine.link(object, &symbols)?;
+        let [table, entries] = engine.link(rest.as_deref().unwrap_or(object), &symbols)?;
         linker.finish(table, entries, engine)
     }
 }

@@ -67,6 +67,7 @@ impl Module {
             functions: functions.into_iter().map(declare).collect::<Result<_>>()?,
             turn: Some(Arc::default()),
             allow_copies: options.allow_copies,
+            globals: Vec::new(),
             destructors: None,
             instance: Arc::default(),
             _code: Box::new(engine),

@@ -3,7 +3,9 @@
 
 use std::path::PathBuf;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use crate::runtime::table::CONSTANTS_SECTION;
 
 /// One of the runtime libraries that came with MLIR, as the build script found them.
 pub(super) fn runtime_library(name: &str) -> PathBuf {
@@ -23,4 +25,22 @@ pub(super) fn undefined_symbols(object: &[u8]) -> Vec<&str> {
         .filter(|symbol| symbol.is_undefined() && !symbol.is_weak())
         .filter_map(|symbol| symbol.name().ok());
     names.filter(|name| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_")).collect()
+}
+
+/// The large constants, and the object with just their first byte.
+pub(super) fn split_constants(object: &[u8]) -> Option<(&[u8], Vec<u8>)> {
+    let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(object).ok()?;
+    let section = file.section_by_name(CONSTANTS_SECTION)?;
+    let (constants, start) = (section.data().ok()?, section.file_range()?.0 as usize);
+    // The pages in between are never touched.
+    let (mut rest, end) = (vec![0; object.len()], start + constants.len());
+    rest[..start].copy_from_slice(&object[..start]);
+    rest[end..].copy_from_slice(&object[end..]);
+    let symbols = file.symbols().filter(|symbol| symbol.section_index() == Some(section.index()));
+    let sizes = symbols.map(|symbol| &symbol.elf_symbol().st_size);
+    for size in sizes.chain([&section.elf_section_header().sh_size]) {
+        let offset = std::ptr::from_ref(size).addr() - object.as_ptr().addr();
+        rest[offset..][..8].copy_from_slice(&1u64.to_le_bytes());
+    }
+    Some((constants, rest))
 }

@@ -135,7 +135,7 @@ impl ForeignLibrary {
             Ok(self.module(functions, turn, options, (code, dependencies)))
         } else {
             // SAFETY: as above.
-            let copy = unsafe { PrivateCopy::open(&elf, stays_loaded) }?;
+            let copy = unsafe { PrivateCopy::open(&elf, &[], stays_loaded) }?;
             let functions = self.declare(&copy.code, &exported)?;
             Ok(self.module(functions, Arc::default(), options, (copy, dependencies)))
         }
@@ -164,6 +164,7 @@ impl ForeignLibrary {
             functions,
             turn: (!self.is_concurrent).then_some(turn),
             allow_copies: options.allow_copies,
+            globals: Vec::new(),
             destructors: None,
             instance: Arc::default(),
             _code: Box::new(code),

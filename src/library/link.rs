@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 use super::manifest::{Manifest, State};
 use super::shared_object::SharedObject;
 use super::unloading::ARITHMETIC;
+use super::weights::{self, Weight};
 use super::{cpu, in_place};
-use crate::call::{Callable, Callee, LoadOptions, Loaded, Module};
+use crate::call::{Callable, Callee, GlobalArray, LoadOptions, Loaded, Module};
 use crate::error::{Error, Result, bail, error, list};
-use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY};
-use crate::runtime::{Entry, Instance, helpers};
+use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY, TableSlot};
+use crate::runtime::{Constant, Entry, Instance, helpers};
 
 /// Finds the symbols that a module needs, and then makes the module.
 pub(crate) struct Linker<'a> {
@@ -20,6 +21,9 @@ pub(crate) struct Linker<'a> {
     fallback: fn(&str) -> Option<*const ()>,
     instance: Instance,
     imports: Vec<*const ()>,
+    /// For each global in the manifest, its value if that is bound at load.
+    weights: Vec<Option<Weight>>,
+    constants: Option<Arc<Constant>>,
     missing: Vec<String>,
     /// OpenMP keeps the addresses of thread-private globals, and writes to them at exit.
     has_thread_private: bool,
@@ -47,6 +51,16 @@ impl<'a> Linker<'a> {
         cpu::check_host(&manifest.cpu, &manifest.features)?;
         // SAFETY: passed on to the caller.
         let libraries = unsafe { in_place::open_all(&options.libraries, false) }?;
+        // A C library may define one too, but a weight called `gamma` is not libm's function.
+        let symbol = |name: &str| {
+            let mut addresses = libraries.iter().map(|library| library.address(name));
+            let found = addresses
+                .find_map(|address| address)
+                .or_else(|| SharedObject::global_address(name));
+            found.filter(|_| ARITHMETIC.iter().all(|library| library.address(name).is_none()))
+        };
+        // SAFETY: passed on to the caller.
+        let weights = unsafe { weights::bind(&manifest.globals, options, symbol)? };
         let mut linker = Self {
             manifest,
             options,
@@ -54,6 +68,8 @@ impl<'a> Linker<'a> {
             fallback,
             instance: Instance::default(),
             imports: Vec::new(),
+            weights,
+            constants: None,
             missing: Vec::new(),
             has_thread_private: false,
         };
@@ -94,6 +110,12 @@ impl<'a> Linker<'a> {
         })
     }
 
+    /// Gives the code a copy of its large constants that other modules share. Its own are then unused.
+    pub fn share_constants(&mut self, bytes: &[u8]) -> Result<()> {
+        self.constants = Some(Constant::shared_copy(bytes)?);
+        Ok(())
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.missing.is_empty() { Ok(()) } else { Err(missing_symbols(&self.missing)) }
     }
@@ -119,33 +141,49 @@ impl<'a> Linker<'a> {
             self.instance.start_threads(self.options.threads.unwrap_or(manifest.threads))?;
         }
         let instance = Arc::new(self.instance);
-        let slots = [&table::slots(&instance)[..], &self.imports].concat();
-        // SAFETY: the table has a slot for each import, and there is an entry for each function.
-        let entry = unsafe {
-            table
-                .cast::<*const ()>()
-                .cast_mut()
-                .copy_from_nonoverlapping(slots.as_ptr(), slots.len());
-            |index| entries.cast::<Entry>().add(index).read()
+        // SAFETY: the table has the manifest's length, and no code reads it yet.
+        let slots = unsafe {
+            std::slice::from_raw_parts_mut(
+                table.cast::<*const ()>().cast_mut(),
+                manifest.table_length(),
+            )
         };
+        slots[..TableSlot::Constants as usize].copy_from_slice(&table::slots(&instance));
+        if let Some(constants) = &self.constants {
+            slots[TableSlot::Constants as usize] = constants.start();
+        }
+        let (imports, addresses) =
+            slots[TableSlot::FirstImport as usize..].split_at_mut(self.imports.len());
+        imports.copy_from_slice(&self.imports);
+        let mut globals = Vec::new();
+        for ((global, weight), address) in manifest.globals.iter().zip(&self.weights).zip(addresses)
+        {
+            *address = weight.as_ref().map_or(*address, Weight::address);
+            globals.push(GlobalArray::new(global, *address));
+        }
+        // SAFETY: there is an entry for each function.
+        let entry = |index| unsafe { entries.cast::<Entry>().add(index).read() };
         instance
             // SAFETY: the table is filled, and this entry reads no frame.
             .run(None, || unsafe { entry(0)(std::ptr::null_mut()) }, |outcome, _| outcome)
             .map_err(|error| error.context("in a constructor"))?;
 
         let functions = manifest.functions.iter().enumerate().map(|(index, (name, signature))| {
-            let callable = |signature| {
-                Callable::new(name, signature, Callee::Entry(entry(FIRST_FUNCTION_ENTRY + index)))
-            };
+            let first = manifest.shapes.partition_point(|shape| shape.function < index);
+            let shapes =
+                manifest.shapes[first..].iter().take_while(|shape| shape.function == index);
+            let callee = Callee::Entry(entry(FIRST_FUNCTION_ENTRY + index));
+            let callable = |signature| Callable::with_shapes(name, signature, callee, shapes);
             (name.clone(), signature.clone().map(callable))
         });
         Ok(Module::new(Loaded {
             functions: functions.collect(),
+            globals,
             turn: (manifest.state != State::None).then(Arc::default),
             allow_copies: self.options.allow_copies,
             destructors: Some(entry(1)),
             instance,
-            _code: Box::new((code, self.libraries)),
+            _code: Box::new((code, self.libraries, self.weights, self.constants)),
         }))
     }
 }

@@ -10,6 +10,9 @@ mod open;
 mod private_copy;
 mod shared_object;
 mod unloading;
+#[cfg(feature = "safetensors")]
+mod weight_files;
+mod weights;
 
 use mlir_memref_format::manifest;
 

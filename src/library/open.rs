@@ -9,7 +9,9 @@ use super::private_copy::PrivateCopy;
 use super::unloading::needs_only_the_system;
 use crate::call::{LoadOptions, Module};
 use crate::error::{Result, bail, error};
-use crate::runtime::table::{ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY, TABLE_SYMBOL, TableSlot};
+use crate::runtime::table::{
+    CONSTANTS_SECTION, ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY, TABLE_SYMBOL,
+};
 
 impl Module {
     /// Opens a library that `Compiled::write_library` or `memref build` wrote. It needs no MLIR or
@@ -59,7 +61,7 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     };
     let manifest = Manifest::parse(manifest)?;
     let arrays = [
-        (TABLE_SYMBOL, TableSlot::FirstImport as usize + manifest.imports.len()),
+        (TABLE_SYMBOL, manifest.table_length()),
         (ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY + manifest.functions.len()),
     ];
     let damaged = |name| error!(Load, "it is damaged: `{name}` does not agree with the manifest");
@@ -70,9 +72,12 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     }
     // SAFETY: the caller vouches for the code, and the arrays have the lengths of the manifest.
     unsafe {
-        let linker = Linker::new(&manifest, options, |_| None)?;
+        let mut linker = Linker::new(&manifest, options, |_| None)?;
         linker.check()?;
-        let copy = PrivateCopy::open(&elf, !needs_only_the_system(&elf))?;
+        let constants = elf.section(CONSTANTS_SECTION);
+        constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
+        let copy =
+            PrivateCopy::open(&elf, constants.unwrap_or_default(), !needs_only_the_system(&elf))?;
         let address = |name| copy.code.address(name).ok_or_else(|| damaged(name));
         linker.finish(address(TABLE_SYMBOL)?, address(ENTRIES_SYMBOL)?, copy)
     }

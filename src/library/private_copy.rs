@@ -39,11 +39,13 @@ impl Drop for KeptFile {
 }
 
 impl PrivateCopy {
+    /// `unused` is a part of the file that is left as a hole, or is empty.
+    ///
     /// # Safety
     ///
     /// As for [`SharedObject::open`].
-    pub unsafe fn open(elf: &Elf<'_>, stays_loaded: bool) -> Result<Self> {
-        let file = write_copy(elf).map_err(failed)?;
+    pub unsafe fn open(elf: &Elf<'_>, unused: &[u8], stays_loaded: bool) -> Result<Self> {
+        let file = write_copy(elf, unused).map_err(failed)?;
         let descriptor = file.as_raw_fd();
         // Debuggers open each library by its name, so `/proc/self` cannot be part of it.
         let name_in =
@@ -81,7 +83,7 @@ fn failed(cause: io::Error) -> Error {
     Error::io("make", Path::new("a private copy"), &cause)
 }
 
-fn write_copy(elf: &Elf<'_>) -> io::Result<File> {
+fn write_copy(elf: &Elf<'_>, unused: &[u8]) -> io::Result<File> {
     // SAFETY: the name is a C string, and a new descriptor has no other owner.
     let mut file = unsafe {
         match libc::memfd_create(c"mlir-memref".as_ptr(), libc::MFD_CLOEXEC) {
@@ -89,7 +91,9 @@ fn write_copy(elf: &Elf<'_>) -> io::Result<File> {
             descriptor => File::from_raw_fd(descriptor),
         }
     };
-    file.write_all(elf.bytes())?;
+    let hole = unused.first().and_then(|first| elf.bytes().element_offset(first)).unwrap_or(0);
+    file.write_all(&elf.bytes()[..hole])?;
+    file.write_all_at(&elf.bytes()[hole + unused.len()..], (hole + unused.len()) as u64)?;
     weaken_unique_symbols(elf, &file)?;
     Ok(file)
 }

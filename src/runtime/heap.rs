@@ -1,88 +1,132 @@
-//! The record of what a call has allocated, so that whatever it does not return is freed.
+//! Where a call's memory comes from, and the record of it, so that whatever it does not return is
+//! freed.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
+use super::ledger::{Ledger, Number};
+use super::scratch::ALIGNMENT;
+use super::table::{Purpose, Wish};
+use super::{Scratch, Spare};
 use crate::dense::Allocation;
+use crate::element::ElementType;
+use crate::error::Result;
 
 /// What MLIR gives as the allocation of a global.
 pub(super) const GLOBAL: usize = 0xdead_beef;
-/// Searching this many in order is quicker than keeping them in maps.
-const MOST_RECENT: usize = 32;
-
-/// Allocations are numbered in the order in which they were recorded.
-type Number = u64;
+/// A call that has no arena borrows its module's scratch once a temporary is this large.
+const LARGE_TEMPORARY: usize = 32 << 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Heap {
-    recent: Vec<(Number, Allocation)>,
-    older: Option<Box<Older>>,
+    owned: Ledger,
+    pub scratch: Option<Box<Scratch>>,
+    /// Whether the scratch is the caller's, who wants no allocation even if that costs a copy.
+    pub has_arena: bool,
     next: Number,
     /// Those before this were left by earlier calls of a module whose globals may point to them.
     first_of_call: Number,
 }
 
-#[derive(Debug, Default)]
-struct Older {
-    allocations: BTreeMap<Number, Allocation>,
-    numbers: HashMap<usize, Number>,
+/// What the kernel asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    pub size: usize,
+    pub alignment: usize,
+    pub wish: Wish,
 }
 
 impl Heap {
-    pub fn record(&mut self, allocation: Allocation) -> *mut u8 {
-        if self.recent.len() == MOST_RECENT {
-            let older = self.older.get_or_insert_default();
-            for (number, allocation) in self.recent.drain(..MOST_RECENT / 2) {
-                older.numbers.insert(allocation.start().addr(), number);
-                older.allocations.insert(number, allocation);
-            }
+    /// Memory for the kernel. Should it become a result although that was not foreseen, a `Vec` of
+    /// `likely` can own it.
+    pub fn allocate(
+        &mut self,
+        demand: Demand,
+        likely: ElementType,
+        spare: Option<&Spare>,
+    ) -> Result<*mut u8> {
+        let Demand { size, alignment, wish } = demand;
+        if wish.purpose == Purpose::Temporary && size >= LARGE_TEMPORARY && self.scratch.is_none() {
+            self.scratch = spare.map(Spare::take);
         }
+        if let Some(memory) = self.lend(demand) {
+            return Ok(memory);
+        }
+        let (alignment, element) = match wish.purpose {
+            Purpose::Result(_, element) => (alignment.max(ALIGNMENT), element),
+            _ => (alignment, likely),
+        };
+        Ok(self.record(Allocation::aligned(size, alignment, element, wish.is_zeroed)?))
+    }
+
+    fn lend(&mut self, Demand { size, alignment, wish }: Demand) -> Option<*mut u8> {
+        let scratch = self.scratch.as_mut()?;
+        let (place, is_short_lived) = match wish.purpose {
+            Purpose::Result(result, element) => (
+                scratch.occupy(result, size, alignment.max(element.part_size()), self.next),
+                scratch.places.get(result).is_some_and(Option::is_some),
+            ),
+            Purpose::Temporary => (None, true),
+            Purpose::Unknown => (None, self.has_arena),
+        };
+        let (address, is_zeroed) = match place {
+            Some(address) => (address, false),
+            None if is_short_lived && ALIGNMENT.is_multiple_of(alignment) => {
+                scratch.lease(size, self.next, wish.is_zeroed)?
+            }
+            None => return None,
+        };
+        self.next += 1;
+        let memory = ptr::with_exposed_provenance_mut::<u8>(address);
+        if wish.is_zeroed && !is_zeroed {
+            // SAFETY: the scratch has just lent this many bytes.
+            unsafe { memory.write_bytes(0, size) };
+        }
+        Some(memory)
+    }
+
+    pub fn record(&mut self, allocation: Allocation) -> *mut u8 {
         let start = allocation.start();
         start.expose_provenance();
-        self.recent.push((self.next, allocation));
+        self.owned.record(self.next, allocation);
         self.next += 1;
         start
     }
 
-    fn position(&self, address: usize) -> Option<usize> {
-        // Kernels mostly free what they allocated last.
-        self.recent.iter().rposition(|(_, allocation)| allocation.start().addr() == address)
-    }
-
-    fn remove(&mut self, address: usize, earliest: Number) -> Option<Allocation> {
-        if let Some(position) = self.position(address) {
-            return (self.recent[position].0 >= earliest).then(|| self.recent.remove(position).1);
-        }
-        let older = self.older.as_mut()?;
-        let number = *older.numbers.get(&address).filter(|&&number| number >= earliest)?;
-        older.numbers.remove(&address);
-        older.allocations.remove(&number)
-    }
-
-    /// Hands over an allocation of the current call.
+    /// Hands over an allocation of the current call, unless it was only lent.
     pub fn claim(&mut self, address: usize) -> Option<Allocation> {
-        self.remove(address, self.first_of_call)
+        self.owned.get(address).filter(|(number, _)| *number >= self.first_of_call)?;
+        self.owned.remove(address)
     }
 
-    /// Hands over any allocation, as `free` would take it.
+    /// Does what `free` would.
     ///
     /// # Safety
     ///
     /// As for [`adopt`](Self::adopt).
-    pub unsafe fn take(&mut self, address: usize) -> Option<Allocation> {
-        // SAFETY: passed on to the caller.
-        self.remove(address, 0).or_else(|| unsafe { foreign(address) })
+    pub unsafe fn release(&mut self, address: usize) {
+        if !self.scratch.as_mut().is_some_and(|scratch| scratch.release(address)) {
+            // SAFETY: passed on to the caller.
+            drop(self.owned.remove(address).or_else(|| unsafe { foreign(address) }));
+        }
+    }
+
+    /// The length of an allocation, if it is known.
+    pub fn length_at(&self, address: usize) -> Option<usize> {
+        self.lent_length_at(address).or_else(|| self.owned.get(address)?.1.size())
+    }
+
+    pub fn lent_length_at(&self, address: usize) -> Option<usize> {
+        self.scratch.as_ref()?.length_at(address)
     }
 
     /// Records an allocation that other code made, unless it is known already.
     ///
     /// # Safety
     ///
-    /// `address` is recorded here, or is null (an argument), or marks a global, or came from
-    /// `malloc` and is ours to free.
+    /// `address` came from here, or is null (an argument), or marks a global, or came from `malloc`
+    /// and is ours to free.
     pub unsafe fn adopt(&mut self, address: usize) {
-        let is_known = self.position(address).is_some()
-            || self.older.as_ref().is_some_and(|older| older.numbers.contains_key(&address));
+        let is_known = self.owned.get(address).is_some() || self.lent_length_at(address).is_some();
         // SAFETY: passed on to the caller.
         if !is_known && let Some(allocation) = unsafe { foreign(address) } {
             self.record(allocation);
@@ -90,23 +134,16 @@ impl Heap {
     }
 
     /// Stands for this moment in a later [`sweep`](Self::sweep).
-    pub fn mark(&self) -> Number {
+    pub fn mark(&mut self) -> Number {
+        // A donated buffer has the number 0, and is older than any mark.
+        self.next += 1;
         self.next
     }
 
-    /// Frees all that has been recorded since `mark`, except what one of `kept` points into.
+    /// Frees all that has been allocated since `mark`, except what one of `kept` points into.
     pub fn sweep(&mut self, mark: Number, kept: &[usize]) {
-        let is_kept = |allocation: &Allocation| {
-            kept.iter().any(|&address| allocation.contains(&(address..address)))
-        };
-        self.recent.retain(|(number, allocation)| *number < mark || is_kept(allocation));
-        if let Some(Older { allocations, numbers }) = self.older.as_deref_mut() {
-            for (_, allocation) in
-                allocations.extract_if(mark.., |_, allocation| !is_kept(allocation))
-            {
-                numbers.remove(&allocation.start().addr());
-            }
-        }
+        self.owned.sweep(mark, kept);
+        self.scratch.iter_mut().for_each(|scratch| scratch.sweep(mark, kept));
     }
 
     /// Ends a call without freeing what it left.
@@ -116,13 +153,13 @@ impl Heap {
 
     #[inline]
     pub fn is_unused(&self) -> bool {
-        self.next == 0
+        self.next == 0 && self.scratch.is_none()
     }
 }
 
 unsafe fn foreign(address: usize) -> Option<Allocation> {
-    let start = NonNull::new(std::ptr::with_exposed_provenance_mut(address))
-        .filter(|_| address != GLOBAL)?;
+    let start =
+        NonNull::new(ptr::with_exposed_provenance_mut(address)).filter(|_| address != GLOBAL)?;
     // SAFETY: the callers' contracts leave only memory from `malloc`.
     Some(unsafe { Allocation::from_malloc(start) })
 }
@@ -130,36 +167,18 @@ unsafe fn foreign(address: usize) -> Option<Allocation> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::element::ElementType;
-
-    fn fill(heap: &mut Heap, count: usize) -> Vec<usize> {
-        (0..count)
-            .map(|_| heap.record(Allocation::new(8, ElementType::I8, false).unwrap()).addr())
-            .collect()
-    }
-
-    #[test]
-    fn a_sweep_frees_only_what_is_new_and_not_pointed_into() {
-        for count in [3, 5 * MOST_RECENT] {
-            let mut heap = Heap::default();
-            let (old, mark) = (fill(&mut heap, count), heap.mark());
-            let new = fill(&mut heap, count);
-            heap.sweep(mark, &[new[0] + 4, new[count - 1]]);
-            let left: Vec<_> =
-                new.iter().copied().filter(|&address| heap.claim(address).is_some()).collect();
-            assert_eq!(left, [new[0], new[count - 1]]);
-            assert!(old.iter().all(|&address| heap.claim(address).is_some()));
-        }
-    }
 
     #[test]
     fn what_an_earlier_call_left_can_be_freed_but_is_no_result() {
         let mut heap = Heap::default();
-        let left = fill(&mut heap, 2 * MOST_RECENT);
+        let allocate = |_| heap.record(Allocation::new(8, ElementType::I8, false).unwrap()).addr();
+        let left: Vec<_> = (0..100).map(allocate).collect();
         heap.keep_all();
         for address in left {
-            assert!(heap.claim(address).is_none());
-            assert!(heap.remove(address, 0).is_some());
+            assert!(heap.claim(address).is_none() && heap.length_at(address).is_some());
+            // SAFETY: it came from this heap.
+            unsafe { heap.release(address) };
+            assert_eq!(heap.length_at(address), None);
         }
     }
 }

@@ -6,11 +6,12 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use super::pool::Pool;
-use super::{Heap, MAX_THREADS};
+use super::{Demand, Heap, MAX_THREADS, Spare};
 use crate::element::ElementType;
 use crate::error::{Error, Result, error};
 
-/// A generated entry. It takes a [frame](crate::abi::frame), and returns zero on success.
+/// A generated entry. It takes a [frame](crate::abi::frame). It has failed if it told the runtime so, or
+/// if it does not return zero.
 pub(crate) type Entry = unsafe extern "C" fn(*mut u64) -> i32;
 
 /// Reads arguments from a frame, and writes results to it.
@@ -28,58 +29,33 @@ pub(crate) struct CallState {
     pub heap: Heap,
     /// The first thing that went wrong. Generated code returns early once this is set.
     pub failure: Option<Error>,
-    /// The type of the array that the call will return. Code does not say what it allocates for,
-    /// so all of the call's memory is made such that a `Vec` of this type could own it.
-    pub returned: Option<ElementType>,
+}
+
+/// A call that is running on this thread.
+struct Call {
+    /// The type of the array that it will return. Where code does not say what it allocates for,
+    /// memory is made such that a `Vec` of this type could own it.
+    returned: Option<ElementType>,
+    /// Made when it is first needed, since that would cost a small kernel as much as its own work.
+    state: Option<CallState>,
 }
 
 thread_local! {
-    static CURRENT: Cell<*mut CallState> = const { Cell::new(ptr::null_mut()) };
+    static CURRENT: Cell<*mut Call> = const { Cell::new(ptr::null_mut()) };
 }
 
 impl CallState {
-    /// Makes this the thread's current call while `kernel` runs. `kernel` must not unwind.
-    #[inline]
-    pub fn enter<R>(&mut self, kernel: impl FnOnce() -> R) -> R {
-        let outer = CURRENT.replace(self);
-        let result = kernel();
-        CURRENT.set(outer);
-        result
-    }
-
-    /// What this thread's call would have new memory hold, should that become a result.
-    #[inline]
-    pub fn likely_element() -> ElementType {
-        let current = CURRENT.get();
-        // SAFETY: `enter` keeps the state alive and untouched while it is current.
-        let returned = if current.is_null() { None } else { unsafe { (*current).returned } };
-        returned.unwrap_or(ElementType::I64)
-    }
-
     pub fn fail(&mut self, error: Error) {
         self.failure.get_or_insert(error);
     }
 
     /// Turns an entry's status into the error that it stands for.
-    #[inline]
-    pub fn outcome(&mut self, status: i32) -> Result<()> {
+    fn outcome(&mut self, status: i32) -> Result<()> {
         match self.failure.take() {
             Some(failure) => Err(failure),
             None if status == 0 => Ok(()),
             None => Err(error!(CheckFailed, "the kernel failed with status {status}")),
         }
-    }
-
-    /// Lends a new state to `call`, which must take its [`outcome`](Self::outcome).
-    #[inline]
-    pub fn scoped<R>(call: impl FnOnce(&mut Self) -> R) -> R {
-        // Most calls leave nothing to drop, and moving or dropping it would double their cost.
-        let mut state = ManuallyDrop::new(Self::default());
-        let result = call(&mut state);
-        if !state.heap.is_unused() {
-            state.heap = Heap::default();
-        }
-        result
     }
 }
 
@@ -92,6 +68,7 @@ pub(crate) struct Instance {
     pub shared: Option<Mutex<CallState>>,
     /// How many of the pool's workers may join the caller in one loop.
     pub helpers: usize,
+    pub spare: Spare,
 }
 
 impl Instance {
@@ -102,37 +79,87 @@ impl Instance {
             .map_err(|cause| error!(Load, "cannot start {threads} threads: {cause}"))
     }
 
-    /// Runs `kernel`, and then `finish` with its outcome and with what it left allocated.
-    #[inline]
+    /// Memory for the call that is running. It is null, and the call has failed, if there is none.
+    pub fn allocate(&self, demand: Demand) -> *mut u8 {
+        // What such a module allocates may be needed after the call.
+        let spare = Some(&self.spare).filter(|_| self.shared.is_none());
+        // SAFETY: `run_alone` keeps the call alive and untouched while it is current.
+        let returned = unsafe { CURRENT.get().as_ref() }.and_then(|call| call.returned);
+        let likely = returned.unwrap_or(ElementType::I64);
+        self.with_state(|state| {
+            state.heap.allocate(demand, likely, spare).unwrap_or_else(|error| {
+                state.fail(error);
+                ptr::null_mut()
+            })
+        })
+    }
+
+    /// Runs `kernel`, which must not unwind, and then `finish` with its outcome and with what it left
+    /// allocated.
     pub fn run<R>(
         &self,
         returned: Option<ElementType>,
         kernel: impl FnOnce() -> i32,
         finish: impl FnOnce(Result<()>, &mut Heap) -> R,
     ) -> R {
-        CallState::scoped(|own| {
-            own.returned = returned;
-            let status = own.enter(kernel);
-            let Some(shared) = &self.shared else {
-                return finish(own.outcome(status), &mut own.heap);
-            };
+        self.run_alone(returned, kernel, |outcome, heap| {
+            let Some(shared) = &self.shared else { return finish(outcome, heap) };
             let mut state = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            let finished = finish(state.outcome(status), &mut state.heap);
+            let finished = finish(state.outcome(0).and(outcome), &mut state.heap);
             state.heap.keep_all();
             finished
         })
     }
 
+    /// The same, with no look at the shared state.
+    #[inline(always)]
+    pub fn run_alone<R>(
+        &self,
+        returned: Option<ElementType>,
+        kernel: impl FnOnce() -> i32,
+        finish: impl FnOnce(Result<()>, &mut Heap) -> R,
+    ) -> R {
+        // Most small calls leave nothing to drop, and moving or dropping it would double their cost.
+        let mut call = ManuallyDrop::new(Call { returned, state: None });
+        let outer = CURRENT.replace(&mut *call);
+        let status = kernel();
+        CURRENT.set(outer);
+        if status != 0 || call.state.is_some() {
+            return self.conclude(call.state.get_or_insert_default(), status, finish);
+        }
+        let mut heap = ManuallyDrop::new(Heap::default());
+        let finished = finish(Ok(()), &mut heap);
+        if !heap.is_unused() {
+            self.retire(&mut heap);
+        }
+        finished
+    }
+
+    #[inline(never)]
+    fn conclude<R>(
+        &self,
+        state: &mut CallState,
+        status: i32,
+        finish: impl FnOnce(Result<()>, &mut Heap) -> R,
+    ) -> R {
+        let finished = finish(state.outcome(status), &mut state.heap);
+        self.retire(&mut state.heap);
+        finished
+    }
+
+    #[inline(never)]
+    fn retire(&self, heap: &mut Heap) {
+        std::mem::take(heap).scratch.into_iter().for_each(|scratch| self.spare.put_back(scratch));
+    }
+
     /// Lends the state of the call that is running. `action` must not call a kernel.
     #[inline]
     pub fn with_state<R>(&self, action: impl FnOnce(&mut CallState) -> R) -> R {
-        match CURRENT.get() {
-            current if !current.is_null() && self.shared.is_none() => {
-                // SAFETY: `enter` keeps the state alive and untouched while it is current, and `action`
-                // cannot come back here.
-                action(unsafe { &mut *current })
-            }
-            _ => self.with_other_state(action),
+        // SAFETY: `run_alone` keeps the call alive and untouched while it is current, and `action`
+        // cannot come back here.
+        match unsafe { CURRENT.get().as_mut() }.filter(|_| self.shared.is_none()) {
+            Some(call) => action(call.state.get_or_insert_default()),
+            None => self.with_other_state(action),
         }
     }
 

@@ -4,13 +4,18 @@ mod constants;
 mod heap;
 pub(crate) mod helpers;
 mod instance;
+mod ledger;
 mod pool;
 mod print;
+mod scratch;
+mod spare;
 pub(crate) mod table;
 mod threads;
 
 pub(crate) const MAX_THREADS: usize = 1024;
 
-pub(crate) use constants::is_constant;
-pub(crate) use heap::Heap;
-pub(crate) use instance::{CallState, Entry, HostFunction, Instance};
+pub(crate) use constants::{Constant, is_constant};
+pub(crate) use heap::{Demand, Heap};
+pub(crate) use instance::{Entry, HostFunction, Instance};
+pub(crate) use scratch::{Place, Scratch};
+use spare::Spare;

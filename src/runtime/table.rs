@@ -6,13 +6,13 @@ use std::ptr;
 
 pub(crate) use mlir_memref_format::table::*;
 
+use super::heap::GLOBAL;
 use super::threads::parallel;
-use super::{CallState, Instance};
-use crate::dense::Allocation;
+use super::{Demand, Instance};
 use crate::error::{Location, Result, error};
 
-/// The slots that come before the imports.
-pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport as usize] {
+/// What the loader puts in the first slots.
+pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::Constants as usize] {
     let mut slots = [ptr::null(); _];
     slots[TableSlot::Instance as usize] = ptr::from_ref(instance).cast();
     slots[TableSlot::Allocate as usize] = allocate as _;
@@ -27,33 +27,27 @@ pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::FirstImport a
     slots
 }
 
-/// Returns null, and fails the call, if there is no memory.
-extern "C" fn allocate(instance: &Instance, size: usize, alignment: usize, zeroed: u64) -> *mut u8 {
-    let allocation = Allocation::aligned(size, alignment, CallState::likely_element(), zeroed != 0);
-    instance.with_state(|state| match allocation {
-        Ok(allocation) => state.heap.record(allocation),
-        Err(error) => {
-            state.fail(error);
-            ptr::null_mut()
-        }
-    })
+extern "C" fn allocate(instance: &Instance, size: usize, alignment: usize, wish: u64) -> *mut u8 {
+    instance.allocate(Demand { size, alignment, wish: Wish::from_word(wish) })
 }
 
 unsafe extern "C" fn release(instance: &Instance, memory: *mut u8) {
     // SAFETY: a kernel frees only what it may pass to `free`.
-    instance.with_state(|state| drop(unsafe { state.heap.take(memory.expose_provenance()) }));
+    instance.with_state(|state| unsafe { state.heap.release(memory.expose_provenance()) });
 }
 
 unsafe extern "C" fn reallocate(instance: &Instance, memory: *mut u8, size: usize) -> *mut u8 {
-    let grown = allocate(instance, size, 1, 1);
+    let wish = Wish { is_zeroed: true, purpose: Purpose::Unknown };
+    let grown = instance.allocate(Demand { size, alignment: 1, wish });
     // SAFETY: as for `release`. The copy stays within both allocations.
     unsafe {
-        if let Some(old) = instance.with_state(|state| state.heap.take(memory.expose_provenance()))
-            && !grown.is_null()
-        {
-            let old_size = old.size().unwrap_or_else(|| crate::os::malloc_size(memory));
+        if !grown.is_null() && !memory.is_null() && memory.addr() != GLOBAL {
+            let old_size = instance
+                .with_state(|state| state.heap.length_at(memory.addr()))
+                .unwrap_or_else(|| crate::os::malloc_size(memory));
             grown.copy_from_nonoverlapping(memory, old_size.min(size));
         }
+        release(instance, memory);
     }
     grown
 }

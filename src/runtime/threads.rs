@@ -1,11 +1,11 @@
 //! Runs the iterations of a parallel loop on as many threads as its module may use.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use super::Instance;
 use super::pool::Pool;
 use super::table::{SERIAL_WORK, has_failed};
-use super::{CallState, Instance};
 
 /// Each thread takes about this many pieces, so that a late or slow one holds nobody up for long.
 const PIECES_PER_THREAD: usize = 8;
@@ -52,16 +52,39 @@ pub(super) unsafe extern "C" fn parallel(
             next.fetch_max(count, Ordering::Relaxed);
         }
     };
+    // The helpers' scratch is kept with the caller's, if that is kept.
+    let scratches = instance.with_state(|state| {
+        let scratch = state.heap.scratch.as_mut();
+        let kept = scratch.filter(|scratch| state.heap.has_arena || scratch.capacity() > 0)?;
+        Some(Mutex::new(std::mem::take(&mut kept.helpers)))
+    });
+    let idle = || Some(scratches.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner));
     let help = || {
-        let mut state = CallState::default();
-        state.enter(take_pieces);
-        if let Some(error) = state.failure {
-            failure.get_or_init(|| error);
-        }
+        let work = || {
+            if let Some(scratch) = idle().map(|mut idle| idle.pop().unwrap_or_default()) {
+                instance.with_state(|state| state.heap.scratch = Some(scratch));
+            }
+            take_pieces();
+            0
+        };
+        instance.run_alone(None, work, |outcome, heap| {
+            if let Err(error) = outcome {
+                failure.get_or_init(|| error);
+            }
+            if let Some(mut idle) = idle()
+                && let Some(mut scratch) = heap.scratch.take()
+            {
+                scratch.settle();
+                idle.push(scratch);
+            }
+        })
     };
     // SAFETY: generated code does not unwind, and nothing round it here panics.
     unsafe { pool.share(instance.helpers.min(count - 1), &help, take_pieces) };
-    if let Some(error) = failure.into_inner() {
-        instance.with_state(|state| state.fail(error));
-    }
+    instance.with_state(|state| {
+        if let Some((scratch, mut idle)) = state.heap.scratch.as_mut().zip(idle()) {
+            scratch.helpers = std::mem::take(&mut idle);
+        }
+        failure.into_inner().into_iter().for_each(|error| state.fail(error));
+    });
 }

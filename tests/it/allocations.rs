@@ -43,12 +43,14 @@ fn one_modules_result_goes_into_another_with_no_copy() {
 }
 
 #[test]
-fn the_largest_result_of_any_type_becomes_an_array_with_no_copy() {
+fn each_result_of_any_type_becomes_an_array_with_no_copy() {
     fn check<T: Element>(ty: &str, value: T) {
         let f = function(&format!(
             "func.func @f(%x: {ty}, %n: index) -> (tensor<3xi16>, tensor<?x{ty}>) {{
-               %small = arith.constant dense<[1, 2, 3]> : tensor<3xi16>
-               %sum = arith.addi %small, %small : tensor<3xi16>
+               %small = arith.constant dense<[2, 4, 0]> : tensor<3xi16>
+               %c2 = arith.constant 2 : index
+               %six = arith.constant 6 : i16
+               %sum = tensor.insert %six into %small[%c2] : tensor<3xi16>
                %large = tensor.splat %x[%n] : tensor<?x{ty}>
                return %sum, %large : tensor<3xi16>, tensor<?x{ty}>
              }}"
@@ -59,7 +61,8 @@ fn the_largest_result_of_any_type_becomes_an_array_with_no_copy() {
             let (address, large) = (large.as_ptr(), large.into_array());
             assert_eq!(large.as_ptr() == address, stays_in_place, "{ty}");
             assert_eq!(large, Array1::from_elem(101, value));
-            assert_eq!(small.into_array().to_vec(), [2, 4, 6]);
+            let (address, small) = (small.as_ptr(), small.into_array());
+            assert_eq!((small.as_ptr(), small.to_vec()), (address, vec![2, 4, 6]));
         };
         assert_eq!(measure(|| call(true)).live, 0);
         // No whole number of complex elements leads from half of one to an aligned address.

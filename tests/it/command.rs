@@ -150,7 +150,7 @@ fn bench_and_inspect_report() {
     let json = folder.succeeds(&["bench", "m.mlir", "--json", "[1]", "1"]);
     assert_eq!(
         json.split('"').skip(1).step_by(2).collect::<Vec<_>>(),
-        ["compile_s", "min_s", "median_s", "calls"]
+        ["compile_s", "min_s", "median_s", "calls", "allocated_bytes"]
     );
     let slots = folder.succeeds(&["inspect", "m.mlir"]);
     assert!(
@@ -166,6 +166,32 @@ fn bench_and_inspect_report() {
             && sparse.contains("slot 2 -> MemRef<index, 1> *: argument 0, interleaved coordinates"),
         "{sparse}"
     );
+}
+
+#[test]
+fn bench_can_reuse_its_memory_and_weights_come_from_a_file() {
+    let folder = Folder::with_module(
+        "!V = tensor<2xi32>
+         ml_program.global private @w(#ml_program.extern) : !V
+         func.func @main(%x: !V, %y: !V) -> (!V, !V) {
+           %w = ml_program.global_load_const @w : !V
+           %sum = arith.addi %x, %w : !V
+           %product = arith.muli %y, %w : !V
+           return %sum, %product : !V, !V
+         }",
+    );
+    let header = br#"{"w":{"dtype":"I32","shape":[2],"data_offsets":[0,8]}}"#;
+    let length = (header.len() as u64).to_le_bytes();
+    folder.write("w.safetensors", [&length[..], header, &[3, 0, 0, 0, 4, 0, 0, 0]].concat());
+    folder.succeeds(&["build", "m.mlir", "--donate", "0:0", "--any-strides", "1", "-o", "m.so"]);
+    let call = ["m.so", "--weights", "w.safetensors", "[1,2]", "[5,6]"];
+    let with = |words: &[&str]| folder.succeeds(&[words, &call].concat());
+    assert!(with(&["run"]).contains("[4, 6]") && with(&["run"]).contains("[15, 24]"));
+    assert!(with(&["bench", "--json", "--reuse"]).contains(r#""allocated_bytes": 0}"#));
+    assert!(!with(&["bench", "--json"]).contains(r#""allocated_bytes": 0}"#));
+    let signature = folder.succeeds(&["inspect", "m.so", "--weights", "w.safetensors"]);
+    assert!(signature.contains("{donor = 0}, memref<2xi32, strided<[?]>>"), "{signature}");
+    folder.fails(&["run", "m.so", "[1,2]", "[5,6]"], 1, &["no weight was given for @w"]);
 }
 
 #[test]

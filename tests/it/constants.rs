@@ -72,7 +72,7 @@ fn runnable_cpus() -> Vec<&'static str> {
 }
 
 #[test]
-fn constant_weights_are_packed_at_load() {
+fn constant_weights_are_packed_ahead() {
     let weights = noise::<i32>(&[19, 800], 3)
         .into_dimensionality::<Ix2>()
         .unwrap()

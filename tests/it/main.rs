@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod allocations;
+mod arenas;
 mod calls;
 mod checks;
 #[path = "../support/child.rs"]
@@ -15,6 +16,7 @@ mod concurrency;
 mod constants;
 #[path = "../support/counting.rs"]
 mod counting;
+mod donation;
 mod elementary_functions;
 mod foreign;
 mod host_functions;
@@ -23,6 +25,7 @@ mod libraries;
 mod loading;
 #[path = "../support/open_foreign.rs"]
 mod open_foreign;
+mod outputs;
 mod packed;
 mod printed_types;
 mod sparse_calls;
@@ -32,3 +35,4 @@ mod sparse_threads;
 mod support;
 #[path = "../support/type_text.rs"]
 mod type_text;
+mod weights;

@@ -15,6 +15,13 @@ pub const DEFERRED: &str = "mlir_memref.unchecked";
 /// read by every check.
 pub const WRITTEN_AS: &str = "mlir_memref.written_as.";
 
+/// On a function: for each dense tensor among its parameters, whether it is a donor. Others do not
+/// count, since the sparsifier splits some. Set by `parameters`, read by `bufferize`.
+pub const DONORS: &str = "mlir_memref.donors";
+/// On the `to_tensor` of a global that nothing else looks at until an update of it is stored, later in
+/// its block. Set by `globals`; `bufferize` lets the update work in place.
+pub const LENT: &str = "mlir_memref.lent";
+
 /// On the location of a `math.atan2` that can be folded safely. Set and read by `prevent-folds` and
 /// `prevent-scalar-folds`.
 pub const GUARDED_ANGLE: &str = "mlir_memref.guarded_angle";
@@ -57,6 +64,9 @@ pub const HEAP_SWEEP: &str = "mlir_memref.sweep";
 /// On the location of an allocation that is written in full before it is read. Set by `zero`,
 /// `constructors` and kernels; `entries` has every other one zeroed.
 pub const OVERWRITTEN: &str = "mlir_memref.overwritten";
+/// On the location of an allocation, followed by the wish and the alignment to give the runtime. Set
+/// by `purposes`, read by `entries`.
+pub const PURPOSE: &str = "mlir_memref.purpose.";
 
 /// On a function none of whose memrefs overlap, where either is written. Set by outlining, read by
 /// `entries`.
@@ -68,5 +78,6 @@ pub const OUT_OF_LINE: &str = "mlir_memref.out_of_line";
 /// which takes a range of them and an estimate of the work. Set by kernels and outlining, read by
 /// `entries`.
 pub const PARALLEL: &str = "mlir_memref.parallel";
-/// The function that packs constant operands. Made by `emit`; `entries` runs it at load.
-pub const PREPARE: &str = "mlir_memref.prepare";
+/// On the module: the name of each packed constant, and how to make it. Set by `emit`, read by
+/// `constants`.
+pub const PACKINGS: &str = "mlir_memref.packings";

@@ -1,6 +1,6 @@
 //! What the compiler takes and gives, as plain data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::signature::Signature;
@@ -27,6 +27,9 @@ pub struct Options {
     pub pipeline: Pipeline,
     pub schedule: Option<String>,
     pub signatures: BTreeMap<String, Signature>,
+    /// By function and argument, the result that it receives.
+    pub donors: BTreeMap<(String, usize), Option<usize>>,
+    pub any_strides: BTreeSet<(String, usize)>,
     pub opt_level: OptLevel,
     pub checks: bool,
     pub exact_arithmetic: bool,
@@ -39,6 +42,8 @@ impl Default for Options {
             pipeline: Pipeline::default(),
             schedule: None,
             signatures: BTreeMap::new(),
+            donors: BTreeMap::new(),
+            any_strides: BTreeSet::new(),
             opt_level: OptLevel::default(),
             checks: true,
             exact_arithmetic: false,

@@ -6,6 +6,7 @@
 
 mod element;
 pub mod error;
+pub mod formula;
 pub mod frame;
 pub mod manifest;
 pub mod signature;

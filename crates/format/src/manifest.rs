@@ -2,7 +2,9 @@
 #![allow(missing_docs, reason = "the manual describes the format")]
 
 use crate::error::{Result, bail, error};
-use crate::signature::Signature;
+use crate::formula::Formula;
+use crate::signature::{Signature, Type};
+use crate::table::TableSlot;
 
 pub const MANIFEST_SYMBOL: &str = "mlir_memref_manifest";
 const MAGIC: &str = "mlir-memref";
@@ -19,7 +21,31 @@ pub struct Manifest {
     /// Each public function with its signature, or with the reason why it cannot be called.
     pub functions: Vec<(String, Result<Signature, String>)>,
     pub imports: Vec<Import>,
+    pub globals: Vec<Global>,
+    pub shapes: Vec<ResultShape>,
 }
+
+/// A global that is public, or whose value is bound at load.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Global {
+    pub name: String,
+    /// A row-major array of static shape.
+    pub ty: Type,
+    pub is_mutable: bool,
+    pub is_extern: bool,
+}
+
+/// The sizes of a result whose shape is dynamic, but follows from the arguments' sizes and integers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ResultShape {
+    /// A position in [`Manifest::functions`].
+    pub function: usize,
+    pub result: usize,
+    pub sizes: Vec<Formula>,
+}
+
+const ACCESS: [&str; 2] = ["constant", "mutable"];
+const ORIGIN: [&str; 2] = ["defined", "extern"];
 
 /// What calls of a module share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,9 +71,24 @@ pub struct Import {
     pub signature: Option<Signature>,
 }
 
+impl Global {
+    pub fn can_have(ty: &Type) -> bool {
+        matches!(ty, Type::Array(array) if array.layout().is_none())
+            && ty.shape().is_some_and(|shape| !shape.contains(&None))
+    }
+}
+
 const ESCAPES: [(&str, &str); 4] = [("%", "%25"), ("\t", "%09"), ("\n", "%0A"), ("\0", "%00")];
 
 impl Manifest {
+    pub fn first_global_slot(&self) -> usize {
+        TableSlot::FirstImport as usize + self.imports.len()
+    }
+
+    pub fn table_length(&self) -> usize {
+        self.first_global_slot() + self.globals.len()
+    }
+
     pub fn to_text(&self) -> String {
         let mut text = String::new();
         let mut line = |fields: &[&str]| {
@@ -77,6 +118,14 @@ impl Manifest {
                 symbol,
                 &signature.as_ref().map(Signature::to_string).unwrap_or_default(),
             ]);
+        }
+        for Global { name, ty, is_mutable, is_extern } in &self.globals {
+            let (access, origin) = (ACCESS[*is_mutable as usize], ORIGIN[*is_extern as usize]);
+            line(&["global", name, &ty.to_string(), access, origin]);
+        }
+        for ResultShape { function, result, sizes } in &self.shapes {
+            let sizes: Vec<_> = sizes.iter().map(Formula::to_string).collect();
+            line(&["shape", &function.to_string(), &result.to_string(), &sizes.join(",")]);
         }
         line(&["end"]);
         text
@@ -132,6 +181,21 @@ impl Manifest {
                     if signature.is_empty() { None } else { Some(signature.parse().ok()?) };
                 self.imports.push(Import { name: name.clone(), symbol: symbol.clone(), signature });
             }
+            ("global", [name, ty, access, origin]) => {
+                let is_second =
+                    |names: [&str; 2], name| Some(names.iter().position(|own| *own == name)? == 1);
+                self.globals.push(Global {
+                    name: name.clone(),
+                    ty: ty.parse().ok().filter(Global::can_have)?,
+                    is_mutable: is_second(ACCESS, access)?,
+                    is_extern: is_second(ORIGIN, origin)?,
+                });
+            }
+            ("shape", [function, result, sizes]) => self.shapes.push(ResultShape {
+                function: function.parse().ok()?,
+                result: result.parse().ok()?,
+                sizes: sizes.split(',').map(Formula::parse).collect::<Option<_>>()?,
+            }),
             _ => return None,
         }
         Some(())
@@ -164,6 +228,8 @@ mod tests {
                 features: vec!["avx".into()],
                 state: State::Globals,
                 functions: vec![(name.clone(), Ok("(memref<?xf32> {readonly}) -> i1".parse().unwrap())), (name.clone(), Err(name.clone()))],
+                globals: vec![Global { name: name.clone(), ty: "memref<2xi8>".parse().unwrap(), is_mutable: true, is_extern: false }],
+                shapes: vec![ResultShape { function: 0, result: 1, sizes: vec![Formula::number(2), Formula::parse("$0.0 1 +").unwrap()] }],
                 imports: vec![Import { name: name.clone(), symbol: name, signature: None }],
                 ..Manifest::default()
             };

@@ -6,6 +6,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use crate::element::ElementType;
+
 /// The writable array of pointers that the loader fills.
 pub const TABLE_SYMBOL: &str = "mlir_memref_table";
 /// The array of entries: the constructors', the destructors', and then each function's.
@@ -28,8 +30,63 @@ pub enum TableSlot {
     Parallel,
     Mark,
     Sweep,
-    /// Each import's address follows, or null where it is bound to a host function.
+    /// The address of the large constants, which the loader may replace with that of a copy.
+    Constants,
+    /// Each import's address follows, or null where it is bound to a host function, and then each
+    /// listed global's.
     FirstImport = 16,
+}
+
+/// The section of an ELF file that holds the large constants, and nothing else.
+pub const CONSTANTS_SECTION: &str = ".mlir_memref_constants";
+/// What code may assume of the address in [`TableSlot::Constants`].
+pub const CONSTANTS_ALIGNMENT: usize = 64;
+
+/// What the code says of memory that it asks for. It is right whatever the runtime makes of the
+/// purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wish {
+    pub is_zeroed: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Unknown,
+    /// It should be released before the call ends.
+    Temporary,
+    /// It may become this result. Of the element, only the size and the alignment are kept.
+    Result(usize, ElementType),
+}
+
+const LAYOUTS: [ElementType; 6] = {
+    use ElementType::*;
+    [I8, I16, I32, I64, ComplexF32, ComplexF64]
+};
+
+impl Wish {
+    pub fn to_word(self) -> u64 {
+        let purpose = match self.purpose {
+            Purpose::Unknown => 0,
+            Purpose::Temporary => 2,
+            Purpose::Result(index, element) => {
+                let measures = |element: ElementType| (element.size(), element.part_size());
+                let layout = LAYOUTS.iter().position(|&own| measures(own) == measures(element));
+                4 | layout.unwrap_or(0) << 3 | index << 8
+            }
+        };
+        u64::from(self.is_zeroed) | purpose as u64
+    }
+
+    #[inline]
+    pub fn from_word(word: u64) -> Self {
+        let purpose = match (word & 6, LAYOUTS.get(word as usize >> 3 & 7)) {
+            (2, _) => Purpose::Temporary,
+            (4, Some(&element)) => Purpose::Result(word as usize >> 8, element),
+            _ => Purpose::Unknown,
+        };
+        Self { is_zeroed: word & 1 != 0, purpose }
+    }
 }
 
 /// Loops with less work than this, in rough scalar operations, cost less than waking a thread.

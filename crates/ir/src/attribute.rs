@@ -139,6 +139,10 @@ impl Attr {
             .collect()
     }
 
+    pub fn is_dense(self) -> bool {
+        mlir!(mlirAttributeIsADenseElements(self.raw()))
+    }
+
     pub fn is_resource(self) -> bool {
         mlir!(mlirAttributeIsADenseResourceElements(self.raw()))
     }

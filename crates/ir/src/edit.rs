@@ -32,7 +32,7 @@ impl Op {
 
     /// Removes an attribute that is not one of the operation's own.
     pub fn remove_attr(self, name: &str) {
-        mlir!(mlirOperationRemoveDiscardableAttributeByName(self.raw(), string_ref(name)));
+        mlir!(mlirOperationRemoveAttributeByName(self.raw(), string_ref(name)));
     }
 
     fn redirect(self, new_target: impl Fn(Block) -> Block) {

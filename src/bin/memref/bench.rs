@@ -3,16 +3,19 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use mlir_memref::signature::Parameter;
+use mlir_memref::{Arena, Arg};
+
 use crate::options::Call;
 use crate::supervisor::Progress;
-use crate::{Result, inputs, load};
+use crate::{Result, allocator, inputs, load};
 
 const TOTAL: Duration = Duration::from_secs(1);
 /// Calls are timed in batches at least this long, so that reading the clock does not count.
 const SHORTEST_BATCH: Duration = Duration::from_micros(200);
 const FEWEST_BATCHES: usize = 3;
 
-pub fn bench(call: &Call, json: bool, progress: &Progress) -> Result<()> {
+pub fn bench(call: &Call, json: bool, reuse: bool, progress: &Progress) -> Result<()> {
     let start = Instant::now();
     let function = load::function(&call.module, progress)?;
     let compile = start.elapsed();
@@ -21,11 +24,23 @@ pub fn bench(call: &Call, json: bool, progress: &Progress) -> Result<()> {
     let mut arguments = inputs::as_arguments(&mut values);
 
     progress.enter("call");
+    let (mut arena, mut results) = (Arena::new(), Vec::new());
+    if reuse {
+        let parameters = function.signature().parameters();
+        let give_up = |(argument, parameter): (_, &Parameter)| {
+            if parameter.is_donor() { Arg::donate(argument) } else { argument }
+        };
+        arguments = arguments.into_iter().zip(parameters).map(give_up).collect();
+        results = function.call(&mut arguments)?;
+    }
+    let mut outputs = inputs::as_arguments(&mut results);
+    let mut call = || match reuse {
+        true => function.call_into(&mut arena, &mut arguments, &mut outputs),
+        false => function.call(&mut arguments).map(drop),
+    };
     let mut time = |calls: u32| {
         let start = Instant::now();
-        (0..calls)
-            .try_for_each(|_| function.call(&mut arguments).map(drop))
-            .map(|()| start.elapsed())
+        (0..calls).try_for_each(|_| call()).map(|()| start.elapsed())
     };
     // The first call pays for cold caches, and says nothing of the batch's size.
     time(1)?;
@@ -38,18 +53,20 @@ pub fn bench(call: &Call, json: bool, progress: &Progress) -> Result<()> {
         seconds.push(time(batch)?.as_secs_f64() / f64::from(batch));
     }
     seconds.sort_by(f64::total_cmp);
+    let (outcome, allocated) = allocator::count_bytes(call);
+    outcome?;
 
     let (min, median, calls) =
         (seconds[0], seconds[seconds.len() / 2], seconds.len() * batch as usize);
     let line = if json {
         format!(
-            r#"{{"compile_s": {:e}, "min_s": {min:e}, "median_s": {median:e}, "calls": {calls}}}"#,
+            r#"{{"compile_s": {:e}, "min_s": {min:e}, "median_s": {median:e}, "calls": {calls}, "allocated_bytes": {allocated}}}"#,
             compile.as_secs_f64()
         )
     } else {
         let [min, median] = [min, median].map(Duration::from_secs_f64);
         format!(
-            "@{}: min {min:.2?}, median {median:.2?} over {calls} calls; ready in {compile:.2?}",
+            "@{}: min {min:.2?}, median {median:.2?} over {calls} calls, allocating {allocated} bytes each; ready in {compile:.2?}",
             function.name()
         )
     };

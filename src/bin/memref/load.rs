@@ -24,6 +24,12 @@ fn is_library(path: &Path) -> bool {
         && magic == *b"\x7fELF"
 }
 
+/// The function that options for one function apply to.
+fn function_name(options: &ModuleOptions) -> &str {
+    let name = options.function.as_deref().unwrap_or(DEFAULT_FUNCTION);
+    name.strip_prefix('@').unwrap_or(name)
+}
+
 fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>> {
     let signature = options
         .signature
@@ -31,8 +37,7 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
         .map(str::parse::<Signature>)
         .transpose()
         .map_err(|error| format!("--signature: {error}"))?;
-    Ok(signature
-        .map(|signature| (options.function.as_deref().unwrap_or(DEFAULT_FUNCTION), signature)))
+    Ok(signature.map(|signature| (function_name(options), signature)))
 }
 
 pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Result<Compiled> {
@@ -43,8 +48,16 @@ pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Resul
         )
         .into());
     }
-    let CompileOptions { pipeline, schedule, opt_level, no_checks, exact_arithmetic, print_ir } =
-        &options.compile;
+    let CompileOptions {
+        pipeline,
+        schedule,
+        opt_level,
+        no_checks,
+        exact_arithmetic,
+        donate,
+        any_strides,
+        print_ir,
+    } = &options.compile;
     let observer = progress.clone();
     let mut compiler = Compiler::new()
         .pipeline(match pipeline.as_deref() {
@@ -68,6 +81,13 @@ pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Resul
     if let Some((name, signature)) = named_signature(options)? {
         compiler = compiler.signature(name, signature);
     }
+    let name = function_name(options);
+    for &(argument, result) in donate {
+        compiler = compiler.donate(name, argument, result);
+    }
+    for &argument in any_strides {
+        compiler = compiler.any_strides(name, argument);
+    }
     if *print_ir {
         compiler = compiler.on_ir(|stage, ir| {
             drop(writeln!(std::io::stderr(), "// ----- after {stage} -----\n{ir}"))
@@ -82,8 +102,12 @@ pub fn build(options: &ModuleOptions, output: &Path, cpu: &str, progress: &Progr
     if is_library(&options.path) {
         return Err(format!("{} is already a shared library", options.path.display()).into());
     }
-    if !options.libraries.is_empty() {
-        return Err("--library is given when a library is run, not when it is built".into());
+    for (flag, files) in [("--library", &options.libraries), ("--weights", &options.weights)] {
+        if !files.is_empty() {
+            return Err(
+                format!("{flag} is given when a library is run, not when it is built").into()
+            );
+        }
     }
     if fs::canonicalize(output)
         .is_ok_and(|output| fs::canonicalize(&options.path).is_ok_and(|source| source == output))
@@ -106,6 +130,7 @@ pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
         |path: &std::path::PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
     let mut loading =
         options.libraries.iter().map(locate).fold(LoadOptions::new(), LoadOptions::library);
+    loading = options.weights.iter().fold(loading, LoadOptions::safetensors);
     if let Some(threads) = options.threads {
         loading = loading.threads(threads.into());
     }

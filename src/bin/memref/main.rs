@@ -1,8 +1,8 @@
 //! The `memref` command: runs, times, inspects and builds MLIR modules.
 
+mod allocator;
 mod bench;
 mod files;
-mod huge_pages;
 mod inputs;
 mod inspect;
 mod literal;
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
 fn execute(command: &Command, progress: &Progress) -> Result<()> {
     match command {
         Command::Run { call, output } => run::run(call, output.as_deref(), progress),
-        Command::Bench { call, json } => bench::bench(call, *json, progress),
+        Command::Bench { call, json, reuse } => bench::bench(call, *json, *reuse, progress),
         Command::Inspect { module, plans: true } => inspect::plans(module, progress),
         Command::Inspect { module, .. } => inspect::inspect(module, progress),
         Command::Build { module, output, cpu } => load::build(module, output, cpu, progress),

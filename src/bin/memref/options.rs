@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::num::ParseIntError;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -29,9 +30,12 @@ pub enum Command {
     Bench {
         #[command(flatten)]
         call: Call,
-        /// Print one JSON object with compile_s, min_s, median_s and calls
+        /// Print one JSON object with compile_s, min_s, median_s, calls and allocated_bytes
         #[arg(long)]
         json: bool,
+        /// Call with an arena, reuse the results' buffers, and give up each donor
+        #[arg(long)]
+        reuse: bool,
     },
     /// Shows each function's signature, and what a caller in any language must pass
     Inspect {
@@ -77,6 +81,9 @@ pub struct ModuleOptions {
     /// A shared library that defines functions which the module declares
     #[arg(long = "library", short, value_name = "FILE")]
     pub libraries: Vec<PathBuf>,
+    /// A safetensors file with the values of globals that the module declares without one
+    #[arg(long, value_name = "FILE")]
+    pub weights: Vec<PathBuf>,
     /// The function's MLIR type, if it is already lowered or is in a foreign library
     #[arg(long, value_name = "TYPE")]
     pub signature: Option<String>,
@@ -108,9 +115,22 @@ pub struct CompileOptions {
     /// Keep floating-point arithmetic exactly as written
     #[arg(long)]
     pub exact_arithmetic: bool,
+    /// Let callers give up this tensor argument of the function, and have it receive this result
+    #[arg(long, value_name = "ARGUMENT[:RESULT]", value_parser = parse_donor)]
+    pub donate: Vec<(usize, Option<usize>)>,
+    /// Let this array argument of the function have any strides
+    #[arg(long, value_name = "ARGUMENT")]
+    pub any_strides: Vec<usize>,
     /// Print the IR after each stage to standard error
     #[arg(long)]
     pub print_ir: bool,
+}
+
+fn parse_donor(text: &str) -> Result<(usize, Option<usize>), ParseIntError> {
+    Ok(match text.split_once(':') {
+        Some((argument, result)) => (argument.parse()?, Some(result.parse()?)),
+        None => (text.parse()?, None),
+    })
 }
 
 #[derive(Clone, Copy, ValueEnum)]

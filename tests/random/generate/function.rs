@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use super::builder::{Step, part_id};
 use super::{Builder, Memory, Place, Theme};
 use crate::case::Recipe;
-use crate::program::{Element, Function, Var, arrow, declarations, mentions, types_of};
+use crate::program::{
+    Element, Function, Kind, Passing, Var, arrow, declarations, mentions, typed, types_of,
+};
 use crate::rng::{Rng, hash};
 
 const ELEMENTS: [(usize, Element); 15] = [
@@ -57,10 +59,44 @@ pub fn generate(recipe: &Recipe, theme: Theme) -> Function {
     let (name, region) = (format!("f{}", recipe.seed), body.region("return"));
     let needed = HashSet::<usize>::from_iter(mentions(&region));
     arguments.retain(|argument| needed.contains(&argument.var.id));
-    let parameters = declarations(&Vec::from_iter(arguments.iter().map(|argument| argument.var)));
-    let results = arrow(&types_of(&body.yields));
-    let text = format!("{}func.func @{name}({parameters}) {results} {region}\n", callees.concat());
-    Function { name, arguments, body, text, parts }
+    let vars = Vec::from_iter(arguments.iter().map(|argument| argument.var));
+    let passing = choose_passing(recipe.seed, &vars, &body.yields);
+    let (mut parameters, results) = (declarations(&vars), arrow(&types_of(&body.yields)));
+    let (mut globals, mut loads, mut stores) = (String::new(), String::new(), String::new());
+    for (var, passing) in vars.iter().zip(&passing) {
+        let &Passing::Global(result) = passing else { continue };
+        let (global, given, ty) =
+            (format!("@{name}.{}", var.id), format!("%given{}", var.id), var.ty);
+        parameters = parameters.replace(&format!("{var}:"), &format!("{given}:"));
+        globals += &format!("ml_program.global public mutable {global} : {ty}\n");
+        loads += &format!("ml_program.global_store {global} = {given} : {ty}\n");
+        loads += &format!("{var} = ml_program.global_load {global} : {ty}\n");
+        stores += &format!("ml_program.global_store {global} = {} : {ty}\n", body.yields[result]);
+    }
+    let (callees, returned) = (callees.concat(), typed(&body.yields));
+    let text = format!(
+        "{globals}{callees}func.func @{name}({parameters}) {results} {{\n{loads}{body}{stores}return {returned}\n}}\n"
+    );
+    Function { name, passing, arguments, body, text, parts }
+}
+
+fn choose_passing(seed: u64, parameters: &[Var], results: &[Var]) -> Vec<Passing> {
+    let mut free = Vec::from_iter(0..results.len());
+    let choose = |var: &Var| {
+        let mut rng = Rng::new(hash(var.key, 5));
+        if var.ty.kind != Kind::Tensor || Rng::new(hash(seed, 5)).percent(50) {
+            return Passing::Borrowed;
+        }
+        let place = free.iter().rposition(|&result| results[result].ty == var.ty);
+        match place.filter(|_| rng.percent(80)).map(|place| free.remove(place)) {
+            Some(result) if !var.ty.to_string().contains('?') && rng.percent(40) => {
+                Passing::Global(result)
+            }
+            Some(result) => Passing::Donated(Some(result)),
+            None => rng.one_of(&[Passing::Borrowed, Passing::AnyStrides, Passing::Donated(None)]),
+        }
+    };
+    parameters.iter().map(choose).collect()
 }
 
 impl Builder<'_> {

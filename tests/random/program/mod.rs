@@ -3,7 +3,7 @@
 mod tree;
 mod types;
 
-pub use tree::{Argument, Block, Function, Layout, Statement, Var};
+pub use tree::{Argument, Block, Function, Layout, Passing, Statement, Var};
 pub use tree::{arrow, declarations, indent, mentions, names, typed, types_of};
 pub use types::{Element, Format, Kind, Type};
 

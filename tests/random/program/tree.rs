@@ -114,8 +114,21 @@ pub struct Argument {
     pub layout: Layout,
 }
 
+/// How a dense tensor reaches the function's body.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Passing {
+    Borrowed,
+    AnyStrides,
+    /// It is given up, and receives this result.
+    Donated(Option<usize>),
+    /// It goes through a global of its own name, in which this result is then stored.
+    Global(usize),
+}
+
 pub struct Function {
     pub name: String,
+    /// For each argument.
+    pub passing: Vec<Passing>,
     pub arguments: Vec<Argument>,
     pub body: Block,
     /// The function and its callees.

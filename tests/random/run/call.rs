@@ -3,11 +3,12 @@
 use mlir_memref::half::{bf16, f16};
 use mlir_memref::num_complex::Complex;
 use mlir_memref::signature::Encoding;
-use mlir_memref::{Arg, Sparse, Value};
+use mlir_memref::{Arena, Arg, Module, Sparse, Value};
 use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder, Slice};
 
 use crate::oracle::{Array, Expected, Number};
-use crate::program::{Argument, Element, Format, Function, Kind, Layout, Type};
+use crate::program::{Argument, Element, Format, Function, Kind, Layout, Passing, Type};
+use crate::rng::{Rng, hash};
 
 /// Fills the gaps of a strided argument.
 const FILLER: Number = Number::real(77);
@@ -81,6 +82,9 @@ fn check_result_as<T: Native>(ty: Type, result: &Value, expected: &Array) -> Res
 /// An argument, as the caller holds it.
 trait Held {
     fn lend(&mut self) -> Arg<'_>;
+    fn lend_for_writing(&mut self) -> Arg<'_> {
+        self.lend()
+    }
     fn check(&mut self, expected: &Array) -> Result<(), String>;
 }
 
@@ -102,6 +106,10 @@ impl<T> Dense<T> {
 }
 
 impl<T: Native> Held for Dense<T> {
+    fn lend_for_writing(&mut self) -> Arg<'_> {
+        self.view().into()
+    }
+
     fn lend(&mut self) -> Arg<'_> {
         match self.ty.kind {
             Kind::Scalar => self.memory[IxDyn(&[])].into(),
@@ -150,14 +158,18 @@ fn hold_as<T: Native>(&Argument { var, ref data, layout }: &Argument) -> Box<dyn
     Box::new(dense)
 }
 
+fn look_up(module: &Module, function: &Function) -> Result<mlir_memref::Function, String> {
+    module.function(&function.name).map_err(|error| format!("failed lookup: {error}"))
+}
+
 /// The error starts with the kind of failure and a colon.
 pub fn call(
-    compiled: &mlir_memref::Function,
+    module: &Module,
     function: &Function,
     expected: &Expected,
-) -> Result<(), String> {
+) -> Result<Vec<Value>, String> {
     let mut arguments = Vec::from_iter(function.arguments.iter().map(hold));
-    let results = compiled
+    let results = look_up(module, function)?
         .call(Vec::from_iter(arguments.iter_mut().map(|argument| argument.lend())))
         .map_err(|error| format!("failed call: {error}"))?;
     assert_eq!(results.len(), expected.results.len());
@@ -171,6 +183,62 @@ pub fn call(
         let var = function.arguments[position].var;
         held.check(&expected.arguments[position])
             .map_err(|why| format!("wrong argument: {var}: {why}"))?;
+        if let Passing::Global(result) = function.passing[position] {
+            let global = module.global(&format!("{}.{}", function.name, var.id));
+            check_result(var.ty, &global.unwrap(), &expected.results[result])
+                .map_err(|why| format!("wrong global: {var}: {why}"))?;
+        }
+    }
+    Ok(results)
+}
+
+/// Gives up each donor, and takes dense results in buffers of every layout, and others in `values`.
+pub fn call_into(
+    module: &Module,
+    arena: &mut Arena,
+    function: &Function,
+    expected: &Expected,
+    values: &mut [Value],
+) -> Result<(), String> {
+    let mut arguments = Vec::from_iter(function.arguments.iter().map(hold));
+    let is_given = |result: &usize| !function.passing.contains(&Passing::Donated(Some(*result)));
+    let buffer = |result: usize| {
+        let (var, data) = (function.body.yields[result], expected.results[result].mapv(|_| FILLER));
+        let layouts = [(6, Layout::RowMajor), (1, Layout::ColumnMajor), (1, Layout::Gapped)];
+        let layout = Rng::new(hash(var.key, result as u64)).weighted(&layouts);
+        let is_dense = !matches!(var.ty.kind, Kind::Scalar | Kind::Sparse(_));
+        is_dense.then(|| hold(&Argument { var, data, layout }))
+    };
+    let given = values.iter_mut().enumerate().filter(|(result, _)| is_given(result));
+    let mut outputs = Vec::from_iter(given.map(|(result, value)| (result, value, buffer(result))));
+
+    let passed = arguments.iter_mut().zip(&function.passing).map(|(held, passing)| match passing {
+        Passing::Donated(_) => held.lend_for_writing().donate(),
+        _ => held.lend(),
+    });
+    let places = outputs.iter_mut().map(|(_, value, buffer)| match buffer {
+        Some(buffer) => buffer.lend_for_writing(),
+        None => Arg::from(&mut **value),
+    });
+    look_up(module, function)?
+        .call_into(arena, Vec::from_iter(passed), Vec::from_iter(places))
+        .map_err(|error| format!("failed call into buffers: {error}"))?;
+
+    for (result, value, buffer) in outputs {
+        let (var, expected) = (function.body.yields[result], &expected.results[result]);
+        buffer
+            .map_or_else(|| check_result(var.ty, value, expected), |mut held| held.check(expected))
+            .map_err(|why| format!("wrong output: {var}: {why}"))?;
+    }
+    for (position, held) in arguments.iter_mut().enumerate() {
+        let expected = match function.passing[position] {
+            Passing::Donated(Some(result)) => &expected.results[result],
+            Passing::Donated(None) => continue,
+            _ => &expected.arguments[position],
+        };
+        let var = function.arguments[position].var;
+        held.check(expected)
+            .map_err(|why| format!("wrong argument beside outputs: {var}: {why}"))?;
     }
     Ok(())
 }

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use mlir_memref::Module;
+use mlir_memref::{Arena, Module};
 
 use super::allocator::live_bytes;
-use super::call::call;
+use super::call::{call, call_into};
 use crate::case::{Configuration, Recipe, module_text};
+use crate::program::{Function, Passing};
 
 const CPU_SECONDS: u64 = 30;
 const MEMORY_BYTES: u64 = 4 << 30;
@@ -26,8 +27,18 @@ fn limit_resources() {
     }
 }
 
-fn load(configuration: Configuration, text: &str) -> mlir_memref::Result<Module> {
-    let compiled = configuration.compiler().compile(text)?;
+fn load(configuration: Configuration, functions: &[&Function]) -> mlir_memref::Result<Module> {
+    let mut compiler = configuration.compiler();
+    for Function { name, passing, .. } in functions {
+        for (argument, passing) in passing.iter().enumerate() {
+            compiler = match *passing {
+                Passing::AnyStrides => compiler.any_strides(name, argument),
+                Passing::Donated(result) => compiler.donate(name, argument, result),
+                Passing::Borrowed | Passing::Global(_) => compiler,
+            };
+        }
+    }
+    let compiled = compiler.compile(module_text(functions.iter().copied()))?;
     if !configuration.is_library {
         // SAFETY: generated modules keep the contract, and only this process is at stake.
         return unsafe { compiled.load() };
@@ -42,19 +53,22 @@ fn load(configuration: Configuration, text: &str) -> mlir_memref::Result<Module>
 fn check(recipes: &[Recipe]) -> Result<(), String> {
     println!("generating");
     let functions = Vec::from_iter(recipes.iter().map(Recipe::realize));
-    let text = module_text(functions.iter().map(|(function, _)| function));
+    let programs = Vec::from_iter(functions.iter().map(|(function, _)| function));
     println!("compiling");
-    let module = load(Configuration::of_seed(recipes[0].seed), &text)
+    let module = load(Configuration::of_seed(recipes[0].seed), &programs)
         .map_err(|error| format!("failed compile: {error}"))?;
+    let mut arena = Arena::new();
     for (position, (function, expected)) in functions.iter().enumerate() {
         println!("calling {position}");
-        let compiled =
-            module.function(&function.name).map_err(|error| format!("failed lookup: {error}"))?;
         // There is always a second call, which sees any damage that the first did to constants.
-        call(&compiled, function, expected)?;
+        let mut results = call(&module, function, expected)?;
+        // The arena is cold, and then warm, and holds what other functions left in it.
+        for _ in 0..2 {
+            call_into(&module, &mut arena, function, expected, &mut results)?;
+        }
         for calls in 1.. {
             let before = live_bytes();
-            call(&compiled, function, expected)?;
+            call(&module, function, expected)?;
             match live_bytes().saturating_sub(before) {
                 0 => break,
                 bytes if calls == LEAKING_CALLS => {

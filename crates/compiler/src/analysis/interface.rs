@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use mlir_memref_format::error::{Result, bail, error};
-use mlir_memref_format::manifest::State;
+use mlir_memref_format::formula::Formula;
+use mlir_memref_format::manifest::{Global, State};
 use mlir_memref_format::signature::{Parameter, Signature, Type};
 use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::aliases::Aliases;
+use crate::analysis::globals;
 use crate::analysis::state::shared_state;
 use crate::analysis::types::read_type;
 
@@ -17,6 +19,7 @@ pub(crate) struct Interface {
     /// The functions that the module declares, with their signatures if a closure can stand in.
     pub declarations: HashMap<String, Option<Signature>>,
     pub state: State,
+    pub globals: Vec<Global>,
 }
 
 pub(crate) struct Export {
@@ -24,6 +27,8 @@ pub(crate) struct Export {
     /// What the function is now called in the module.
     pub symbol: String,
     pub signature: Result<Signature, String>,
+    /// The sizes of some results, each with its position.
+    pub shapes: Vec<(usize, Vec<Formula>)>,
 }
 
 impl Interface {
@@ -39,10 +44,12 @@ impl Interface {
         }
         let aliases = Aliases::of(ir.module());
         let is_lowered = !ops.iter().any(|op| op.is("func.func") && !op.is_declaration());
+        let globals = globals::listed(ir.module(), &aliases);
         let mut interface = Self {
             exports: Vec::new(),
             declarations: HashMap::new(),
-            state: shared_state(ir.module()),
+            state: shared_state(ir.module(), &globals),
+            globals,
         };
         for function in ops.into_iter().filter(|op| op.is("func.func") || op.is("llvm.func")) {
             let name = function.symbol();
@@ -72,6 +79,7 @@ impl Interface {
                     symbol: name.clone(),
                     name,
                     signature: signature.map_err(|error| error.to_string()),
+                    shapes: Vec::new(),
                 });
             }
         }

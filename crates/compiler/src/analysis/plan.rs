@@ -22,7 +22,7 @@ pub(crate) struct ProductPlan {
     /// The input that is packed into panels. The other one is read where it lies.
     pub packed: usize,
     /// Whether that is a constant, to be packed once.
-    pub at_load: bool,
+    pub ahead: bool,
     pub tile: Tile,
     /// Whether the output starts as the scalar in a third input, in place of its old contents.
     pub has_initial: bool,
@@ -44,7 +44,7 @@ impl Plan {
         Some(match entry("kernel")?.text().as_str() {
             "product" => Self::Product(ProductPlan {
                 packed: number("packed")? as usize,
-                at_load: entry("at_load").is_some(),
+                ahead: entry("ahead").is_some(),
                 tile: Tile { rows: number("rows")? as usize, columns: number("columns")? },
                 has_initial: entry("has_initial").is_some(),
             }),
@@ -72,7 +72,7 @@ impl Plan {
                 entries.push(("packed", number(plan.packed as i64)));
                 entries.push(("rows", number(plan.tile.rows as i64)));
                 entries.push(("columns", number(plan.tile.columns)));
-                entries.extend(plan.at_load.then(|| ("at_load", context.unit())));
+                entries.extend(plan.ahead.then(|| ("ahead", context.unit())));
                 entries.extend(plan.has_initial.then(|| ("has_initial", context.unit())));
             }
             Self::Loops(reason) => entries.push(("reason", context.string(reason))),
@@ -93,8 +93,8 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.kernel())?;
         match self {
-            Self::Product(ProductPlan { packed, at_load, tile, .. }) => {
-                let when = if *at_load { "at load" } else { "in each call" };
+            Self::Product(ProductPlan { packed, ahead, tile, .. }) => {
+                let when = if *ahead { "ahead" } else { "in each call" };
                 write!(
                     f,
                     ", in tiles of {} x {}, with input {packed} packed {when}",

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mlir_memref_format::manifest::State;
+use mlir_memref_format::manifest::{Global, State};
 use mlir_memref_ir::{Attr, Op, Value};
 
 /// Calls to these become calls to the runtime, so that it knows of all that a call allocates.
@@ -14,14 +14,17 @@ pub(crate) const ALLOCATORS: [&str; 5] = [
     "_mlir_memref_to_llvm_aligned_alloc",
 ];
 
-pub(crate) fn shared_state(module: Op) -> State {
+pub(crate) fn shared_state(module: Op, listed: &[Global]) -> State {
     let ops = module.descendants();
     let is_mutable = |op: &&Op| match op.name() {
         "llvm.mlir.global" | "memref.global" => !op.has("constant"),
         "ml_program.global" => op.has("is_mutable"),
         name => name == "tosa.variable",
     };
-    let globals: Vec<_> = ops.iter().filter(is_mutable).copied().collect();
+    let unchanged: HashSet<_> =
+        listed.iter().filter(|global| !global.is_mutable).map(|global| &global.name).collect();
+    let may_change = |global: &Op| !unchanged.contains(&global.symbol());
+    let globals: Vec<_> = ops.iter().filter(is_mutable).copied().filter(may_change).collect();
     if globals.is_empty() {
         return State::None;
     }

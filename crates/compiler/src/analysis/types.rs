@@ -22,8 +22,9 @@ pub(crate) fn read_type(ty: Ty) -> Result<Type> {
 /// Code reaches its globals by 32-bit offsets.
 pub(crate) const MAX_GLOBAL_BYTES: i64 = 1900 << 20;
 
-/// The bytes of a `memref.global`.
+/// The bytes that a `memref.global` takes in the module.
 pub(crate) fn global_bytes(global: Op) -> i64 {
     let bytes = |ty: Ty| Some(ty.element_count()?.saturating_mul(ty.element().size()?));
-    global.attr("type").and_then(Attr::as_ty).and_then(bytes).unwrap_or(0)
+    let ty = global.attr("type").filter(|_| global.has("initial_value"));
+    ty.and_then(Attr::as_ty).and_then(bytes).unwrap_or(0)
 }

@@ -4,7 +4,6 @@ mod extractor;
 pub(crate) mod pieces;
 mod support;
 pub(crate) mod unrolling;
-pub(crate) mod weights;
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::manifest::MANIFEST_SYMBOL;

@@ -9,7 +9,6 @@ use mlir_memref_ir::{Attr, Builder, Ir, Op};
 use super::frames::{self, Cursor};
 use super::{Functions, results, runtime};
 use crate::analysis::interface::Interface;
-use crate::marks::PREPARE;
 
 pub(super) fn generate(
     ir: &Ir,
@@ -18,8 +17,7 @@ pub(super) fn generate(
     fallible: &HashSet<String>,
 ) -> Result<()> {
     let module = ir.module();
-    let mut constructors = take_by_priority(module, "llvm.mlir.global_ctors", "ctors");
-    constructors.splice(..0, functions.contains_key(PREPARE).then(|| PREPARE.to_string()));
+    let constructors = take_by_priority(module, "llvm.mlir.global_ctors", "ctors");
     let mut destructors = take_by_priority(module, "llvm.mlir.global_dtors", "dtors");
     destructors.reverse();
 
@@ -71,11 +69,12 @@ fn take_by_priority(module: Op, list: &str, attribute: &str) -> Vec<String> {
 fn define(top: Builder, name: &str, callees: &[Op], fallible: &HashSet<String>) {
     let entry = top.llvm_function(name, &[top.context.pointer()], Some(top.context.integer(32)));
     let (mut b, parameters) = entry.define();
-    let mut status = b.llvm_integer(0, 32);
+    // The runtime knows of a failure already, and asking it would slow each call.
+    let status = b.llvm_integer(0, 32);
     for (position, &callee) in callees.iter().enumerate() {
-        if position > 0 {
+        if position > 0 && fallible.contains(&callees[position - 1].symbol()) {
             let [(next, _), (failed, _)] = [(); 2].map(|()| b.add_block(entry, 0, &[]));
-            b.branch_if(b.llvm_is_zero(status), next.block(), &[], failed.block());
+            b.branch_if(b.llvm_is_zero(runtime::has_failed(b)), next.block(), &[], failed.block());
             failed.llvm_return(&[status]);
             b = next;
         }
@@ -88,9 +87,6 @@ fn define(top: Builder, name: &str, callees: &[Op], fallible: &HashSet<String>) 
         let call = b.llvm_call(&callee.symbol(), &arguments, &callee.function_type().1);
         callee.attr("CConv").into_iter().for_each(|convention| call.set_attr("CConv", convention));
         call.results().into_iter().for_each(|result| cursor.store(result));
-        if fallible.contains(&callee.symbol()) {
-            status = runtime::has_failed(b);
-        }
     }
     b.llvm_return(&[status]);
 }

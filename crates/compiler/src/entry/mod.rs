@@ -1,10 +1,12 @@
 //! Gives a module in the LLVM dialect its one interface to Rust: an entry for each function, and a
 //! table through which it reaches everything else. docs/library-format.md describes both.
 
+pub(crate) mod constants;
 mod entries;
 mod extension;
 mod failure;
 mod frames;
+mod globals;
 mod imports;
 mod nests;
 mod results;
@@ -12,10 +14,10 @@ mod runtime;
 
 pub(crate) use extension::note_unsigned;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mlir_memref_format::error::Result;
-use mlir_memref_format::manifest::{MANIFEST_SYMBOL, Manifest, State};
+use mlir_memref_format::manifest::{MANIFEST_SYMBOL, Manifest, ResultShape, State};
 use mlir_memref_format::target::System;
 use mlir_memref_ir::{Builder, Ir, Op};
 
@@ -50,11 +52,24 @@ pub(crate) fn generate(
     nests::annotate(&functions);
     nests::share_loops(module, &functions);
     imports::define(&functions, &manifest.imports);
-    runtime::define(module, &functions, manifest.imports.len());
+    // A custom pipeline may have removed some.
+    let tops = module.body().ops().into_iter().filter(|op| op.is("llvm.mlir.global"));
+    let left: HashSet<_> = tops.map(Op::symbol).collect();
+    manifest.globals =
+        interface.globals.iter().filter(|own| left.contains(&own.name)).cloned().collect();
+    runtime::define(module, &functions, manifest.table_length());
+    globals::connect(ir, &manifest)?;
     entries::generate(ir, &functions, &interface, &fallible)?;
 
-    manifest.functions =
-        interface.exports.into_iter().map(|export| (export.name, export.signature)).collect();
+    for (function, export) in interface.exports.into_iter().enumerate() {
+        manifest.functions.push((export.name, export.signature));
+        let shapes = export.shapes.into_iter();
+        manifest.shapes.extend(shapes.map(|(result, sizes)| ResultShape {
+            function,
+            result,
+            sizes,
+        }));
+    }
     let top = Builder::at_end(module.body());
     let segment = if system == System::Mac { "__TEXT," } else { "" };
     let section = format!("{segment}{}", system.manifest_section());

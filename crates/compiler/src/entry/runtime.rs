@@ -1,16 +1,28 @@
 //! Generated code's side of the [runtime table](mlir_memref_format::table).
 
-use mlir_memref_format::table::{TABLE_SYMBOL, TableSlot};
+use std::collections::HashMap;
+
+use mlir_memref_format::table::{Purpose, TABLE_SYMBOL, TableSlot, Wish};
 use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use super::Functions;
 use crate::analysis::state::ALLOCATORS;
-use crate::marks::{HEAP_MARK, HEAP_SWEEP, OVERWRITTEN};
+use crate::marks::{HEAP_MARK, HEAP_SWEEP, OVERWRITTEN, PURPOSE};
 
 pub(super) const DEALLOCATORS: [&str; 2] = ["free", "_mlir_memref_to_llvm_free"];
 
+const ZEROED: Wish = Wish { is_zeroed: true, purpose: Purpose::Unknown };
+
 pub(super) fn read_slot(b: Builder, slot: usize) -> Value {
     b.read(b.word(b.address_of(TABLE_SYMBOL), slot), b.context.pointer())
+}
+
+/// Has a slot hold a global's address from the start.
+pub(super) fn preset(globals: &HashMap<String, (Op, Vec<Op>)>, slot: usize, name: &str) {
+    let end = globals[TABLE_SYMBOL].0.body().terminator();
+    let (b, table) = (Builder::before(end), end.operand(0));
+    let filled = b.op("llvm.insertvalue", &[table, b.address_of(name)]);
+    end.set_operand(0, filled.attr("position", b.context.i64s(&[slot as i64])).value(table.ty()));
 }
 
 pub(super) fn call(b: Builder, slot: TableSlot, arguments: &[Value], results: &[Ty]) -> Vec<Value> {
@@ -23,22 +35,23 @@ pub(super) fn has_failed(b: Builder) -> Value {
 }
 
 /// Defines the table, and sends allocation through it.
-pub(super) fn define(module: Op, functions: &Functions, imports: usize) {
+pub(super) fn define(module: Op, functions: &Functions, slots: usize) {
     let top = Builder::at_end(module.body());
-    let ty = top
-        .context
-        .ty(&format!("!llvm.array<{} x ptr>", TableSlot::FirstImport as usize + imports));
+    let ty = top.context.ty(&format!("!llvm.array<{slots} x ptr>"));
     let b = top.add_block(top.llvm_global(TABLE_SYMBOL, ty, false), 0, &[]).0;
     b.llvm_return(&[b.llvm_zero(ty)]);
 
     let declared =
         |name: &str| functions.get(name).copied().filter(|function| function.is_declaration());
-    for site in module
-        .find(&["llvm.call"])
-        .into_iter()
-        .filter(|site| site.location().has_mark(OVERWRITTEN) && site.callee() == "malloc")
-    {
-        site.replace_with(&allocate(Builder::before(site), site.operand(0), None, false));
+    let sites = module.find(&["llvm.call"]).into_iter().filter(|site| site.callee() == "malloc");
+    for site in sites.filter(|_| declared("malloc").is_some()) {
+        let (b, location) = (Builder::before(site), site.location());
+        let purpose = location.mark_after(PURPOSE).unwrap_or_default();
+        let mut numbers = purpose.split(' ').filter_map(|number| number.parse().ok());
+        let wish = Wish::from_word(numbers.next().unwrap_or(0));
+        let wish = Wish { is_zeroed: !location.has_mark(OVERWRITTEN), ..wish };
+        let alignment = numbers.next().map(|alignment| b.llvm_integer(alignment as i64, 64));
+        site.replace_with(&allocate(b, site.operand(0), alignment, wish));
     }
     for name in functions.keys().filter(|name| *name == HEAP_MARK || name.starts_with(HEAP_SWEEP)) {
         let (b, arguments) = functions[name].define();
@@ -62,18 +75,18 @@ pub(super) fn define(module: Op, functions: &Functions, imports: usize) {
                 call(b, TableSlot::Release, &arguments, &[])
             }
             ("realloc", _) => call(b, TableSlot::Reallocate, &arguments, &[b.context.pointer()]),
-            (_, &[alignment, size]) => allocate(b, size, Some(alignment), true),
-            (_, &[size]) => allocate(b, size, None, true),
+            (_, &[alignment, size]) => allocate(b, size, Some(alignment), ZEROED),
+            (_, &[size]) => allocate(b, size, None, ZEROED),
             _ => Vec::new(),
         });
     }
 }
 
-fn allocate(b: Builder, size: Value, alignment: Option<Value>, is_zeroed: bool) -> Vec<Value> {
+fn allocate(b: Builder, size: Value, alignment: Option<Value>, wish: Wish) -> Vec<Value> {
     let arguments = [
         size,
         alignment.unwrap_or_else(|| b.llvm_integer(1, 64)),
-        b.llvm_integer(is_zeroed.into(), 64),
+        b.llvm_integer(wish.to_word() as i64, 64),
     ];
     call(b, TableSlot::Allocate, &arguments, &[b.context.pointer()])
 }

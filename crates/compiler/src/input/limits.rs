@@ -81,7 +81,7 @@ pub(crate) fn check_globals(ir: &Ir) -> Result<()> {
             return Err(ir.error_at(
                 global,
                 format_args!(
-                    "constants and globals exceed the limit of {} MiB: pass them as arguments",
+                    "constants and globals exceed the limit of {} MiB: leave their values out and bind them at load, or pass them as arguments",
                     MAX_GLOBAL_BYTES >> 20
                 ),
             ));

@@ -3,5 +3,6 @@
 pub(crate) mod limits;
 pub(crate) mod modules;
 pub(crate) mod names;
+pub(crate) mod parameters;
 pub(crate) mod resources;
 pub(crate) mod source;

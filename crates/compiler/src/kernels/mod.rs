@@ -22,6 +22,7 @@ use crate::analysis::structured::Generic;
 use crate::checks;
 use crate::request::Options;
 use outliner::{Freedom, Outliner};
+pub(crate) use product::Packing;
 
 /// These kernels take the place of the sparsifier, so they are emitted before it, on tensors.
 pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
@@ -45,6 +46,7 @@ pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
             outliner.outline(products.emit(&generic, plan, &aliases), Freedom::None);
         }
     }
+    products.finish();
     // Inner operations first, so that copying a body never copies one that is still to be lowered.
     for generic in module.walk().rev().filter_map(Generic::of) {
         loops::emit(&generic, &aliases, &mut outliner, options.exact_arithmetic);

@@ -8,6 +8,7 @@ use mlir_memref_ir::{Ir, Op};
 
 use super::{merge, product, sampled};
 use crate::analysis::aliases::Aliases;
+use crate::analysis::globals::has_elements;
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, touches_sparse};
 
@@ -30,7 +31,7 @@ pub(super) enum Declined {
 pub(super) struct Selection<'a> {
     pub target: &'a Target,
     pub aliases: Aliases,
-    /// The names of the constant globals.
+    /// The names of the constant globals whose elements are in the module.
     pub constants: HashSet<String>,
 }
 
@@ -40,7 +41,7 @@ pub(super) fn require(holds: bool, otherwise: &'static str) -> Result<(), Declin
 
 pub(crate) fn select(module: Op, target: &Target) {
     let constants =
-        module.body().ops().into_iter().filter(|op| op.has("constant")).map(Op::symbol).collect();
+        module.body().ops().into_iter().filter(|&op| has_elements(op)).map(Op::symbol).collect();
     let selection = Selection { target, aliases: Aliases::of(module), constants };
     for generic in module.walk().filter_map(Generic::of) {
         let mut reasons = Vec::new();

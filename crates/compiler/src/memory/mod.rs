@@ -2,6 +2,7 @@
 
 pub(crate) mod bufferize;
 pub(crate) mod destinations;
+pub(crate) mod purposes;
 pub(crate) mod release;
 pub(crate) mod stack;
 mod sweeps;

@@ -6,6 +6,7 @@ use super::Action::{Edit, Emit, Run, Upstream};
 use super::Condition::*;
 use super::{Action, Condition, Pass, Unit};
 use crate::analysis::interface::Interface;
+use crate::analysis::sizes;
 use crate::input::{limits, source};
 use crate::lower::tensors;
 use crate::request::Pipeline;
@@ -29,6 +30,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("parse", "interface", &[], Run(read_interface)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
     pass("parse", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
+    pass("parse", "parameters", &[], Run(adapt_parameters)),
     pass("parse", "note-unsigned", &[Lowering], Edit(entry::note_unsigned)),
     pass("parse", "origins", &[BuiltIn, Checked], Edit(checks::note_origins)),
     pass("parse", "separate-steps", &[Lowering, Had("memref")], Edit(upstream::subviews::separate_steps)),
@@ -64,6 +66,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("decompose", "element-casts", &[BuiltIn], Edit(tensors::cast_by_element)),
     pass("decompose", "large-splats", &[BuiltIn], Edit(tensors::fill_large_splats)),
     pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
+    pass("decompose", "result-sizes", &[BuiltIn], Run(foresee_results)),
     pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(prepare_sparse)),
 
     pass("fuse", "inline", &[Fast], Run(inline)),
@@ -107,6 +110,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
     pass("llvm dialect", "bound-stack", &[BuiltIn], Edit(memory::stack::bound_stack)),
+    pass("llvm dialect", "purposes", &[BuiltIn], Run(mark_purposes)),
     pass("llvm dialect", "linalg-to-loops", &[BuiltIn, Has("linalg")], Upstream("convert-linalg-to-loops")),
     pass("llvm dialect", "cut-blocks", &[BuiltIn], Edit(backend::pieces::cut_long_blocks)),
     pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
@@ -115,7 +119,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
     pass("entries", "alignments", &[], Edit(upstream::alignment::assume_only_elements)),
     pass("entries", "entries", &[], Run(generate_entries)),
-    pass("entries", "flatten-weights", &[], Edit(backend::weights::flatten)),
+    pass("entries", "constants", &[], Run(lay_out_constants)),
 ];
 
 /// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail. Only
@@ -172,6 +176,24 @@ fn lower_gathers(unit: &mut Unit) -> Result<()> {
 
 fn avoid_reserved_names(unit: &mut Unit) -> Result<()> {
     input::names::avoid_reserved(unit.module(), &mut unit.interface);
+    Ok(())
+}
+
+fn adapt_parameters(unit: &mut Unit) -> Result<()> {
+    let options = unit.options();
+    match unit.meets(BuiltIn) {
+        true => input::parameters::adapt(unit.module(), &mut unit.interface, options),
+        false => input::parameters::refuse_options(options),
+    }
+}
+
+fn foresee_results(unit: &mut Unit) -> Result<()> {
+    sizes::foresee_results(unit.module(), &mut unit.interface);
+    Ok(())
+}
+
+fn mark_purposes(unit: &mut Unit) -> Result<()> {
+    memory::purposes::mark(unit.module(), &unit.interface);
     Ok(())
 }
 
@@ -234,4 +256,8 @@ fn generate_entries(unit: &mut Unit) -> Result<()> {
     let system = unit.request.target.platform.system;
     unit.manifest = entry::generate(&unit.ir, interface, manifest, system)?;
     Ok(())
+}
+
+fn lay_out_constants(unit: &mut Unit) -> Result<()> {
+    entry::constants::lay_out(&unit.ir, unit.request.target.platform.system)
 }

@@ -2,46 +2,99 @@
 //!
 //! Upstream's bufferization lets a load see a later store, and can store a buffer it never filled.
 
-use mlir_memref_ir::{Attr, Builder, Op};
+use std::collections::{HashMap, HashSet};
+
+use mlir_memref_ir::{Attr, Builder, Op, Ty};
+
+use crate::analysis::calls::CallGraph;
+use crate::analysis::globals::is_extern;
+use crate::analysis::updates::Updates;
+use crate::marks::{CHECK, LENT};
+
+const STORE: &str = "ml_program.global_store";
 
 pub(crate) fn lower(module: Op) {
-    let is_static_tensor = |global: &Op| {
-        global
-            .attr("type")
-            .and_then(Attr::as_ty)
-            .is_some_and(|ty| ty.is_tensor() && !ty.is_sparse() && ty.element_count().is_some())
-    };
-    let accesses = module.find(&[
-        "ml_program.global_load",
-        "ml_program.global_load_const",
-        "ml_program.global_store",
-    ]);
-    let named: Vec<_> =
-        accesses.into_iter().map(|access| (access.text("global"), access)).collect();
-    for global in module.find(&["ml_program.global"]).into_iter().filter(is_static_tensor) {
-        let Some(tensor) = global.attr("type").and_then(Attr::as_ty) else { continue };
-        let (b, ty, is_mutable) =
-            (Builder::before(global), tensor.buffer(), global.attr("is_mutable").is_some());
-        let buffer = b.global(&global.symbol(), ty, global.attr("value"));
-        if !is_mutable {
-            buffer.set_attr("constant", b.context.unit());
+    let mut buffers = HashMap::new();
+    for global in module.body().ops().into_iter().filter(|op| op.is("ml_program.global")) {
+        let ty = global.attr("type").and_then(Attr::as_ty);
+        let is_static = |ty: &Ty| ty.is_tensor() && !ty.is_sparse() && ty.element_count().is_some();
+        let Some(tensor) = ty.filter(is_static) else { continue };
+        let b = Builder::before(global);
+        let buffer = b.global(&global.symbol(), tensor.buffer(), global.attr("value"));
+        if is_extern(global) {
+            buffer.remove_attr("initial_value");
         }
-        for &(_, access) in named.iter().filter(|(name, _)| *name == buffer.symbol()) {
-            let b = Builder::before(access);
-            if access.is("ml_program.global_store") {
-                let operands = [access.operand(0), b.get_global(buffer)];
-                b.op("bufferization.materialize_in_destination", &operands)
-                    .attr("writable", b.context.unit())
-                    .build();
-                access.erase();
-            } else {
-                access.replace_with(&[b.cast(
-                    "tensor.cast",
-                    b.tensor_of(b.get_global(buffer)),
-                    tensor,
-                )]);
-            }
+        if !global.has("is_mutable") {
+            buffer.flag("constant");
         }
+        buffers.insert(global.symbol(), buffer);
         global.erase();
     }
+    if buffers.is_empty() {
+        return;
+    }
+    let accesses = module.find(&["ml_program.global_load", "ml_program.global_load_const", STORE]);
+    let lent = loads_that_are_stored_back(module, &accesses);
+    for access in accesses.into_iter().filter(|access| !access.is_erased()) {
+        let (Some(&buffer), b) = (buffers.get(&access.text("global")), Builder::before(access))
+        else {
+            continue;
+        };
+        if access.is(STORE) {
+            let operands = [access.operand(0), b.get_global(buffer)];
+            b.op("bufferization.materialize_in_destination", &operands)
+                .attr("writable", b.context.unit())
+                .build();
+            access.erase();
+        } else {
+            let tensor = b.tensor_of(b.get_global(buffer));
+            tensor
+                .definition()
+                .filter(|_| lent.contains(&access))
+                .into_iter()
+                .for_each(|op| op.flag(LENT));
+            access.replace_with(&[b.cast("tensor.cast", tensor, access.result().ty())]);
+        }
+    }
+}
+
+/// The loads whose update is stored in the same block, before anything else can look at the global.
+/// A second load before that store becomes the first.
+fn loads_that_are_stored_back(module: Op, accesses: &[Op]) -> HashSet<Op> {
+    let (mut lent, mut seen) = (HashSet::new(), HashSet::new());
+    let calls = CallGraph::of(module);
+    let updates = Updates::of(&calls);
+    // Native code may call back into the module.
+    let is_unknown = |&call: &Op| {
+        calls.callee(call).is_none_or(|callee| callee.is_declaration() && callee.symbol() != CHECK)
+    };
+    let unknown = module
+        .find(&["func.call", "func.call_indirect", "llvm.call"])
+        .into_iter()
+        .filter(is_unknown);
+    let reaching = calls.all_round(accesses.iter().copied().chain(unknown).collect());
+    let stores: Vec<_> = accesses.iter().filter(|access| access.is(STORE)).collect();
+    for block in stores.iter().map(|store| store.block()).filter(|&block| seen.insert(block)) {
+        let mut loaded = HashMap::<String, Op>::new();
+        for op in block.ops() {
+            match op.name() {
+                "ml_program.global_load" => match *loaded.entry(op.text("global")).or_insert(op) {
+                    first if first != op && first.result().ty() == op.result().ty() => {
+                        op.replace_with(&[first.result()])
+                    }
+                    first if first != op => drop(loaded.remove(&op.text("global"))),
+                    _ => {}
+                },
+                STORE => {
+                    let is_updated =
+                        |load: &Op| updates.versions(op.operand(0)).any(|old| old == load.result());
+                    lent.extend(loaded.remove(&op.text("global")).filter(is_updated));
+                }
+                "ml_program.global_load_const" => {}
+                _ if reaching.contains(&op) => loaded.clear(),
+                _ => {}
+            }
+        }
+    }
+    lent
 }

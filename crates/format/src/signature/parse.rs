@@ -112,7 +112,9 @@ impl<'a> Parser<'a> {
                 );
             }
         }
-        Ok(Signature { parameters, results })
+        let signature = Signature { parameters, results };
+        signature.check_donors()?;
+        Ok(signature)
     }
 
     fn parameter(&mut self) -> Result<Parameter> {
@@ -121,7 +123,7 @@ impl<'a> Parser<'a> {
             self.text.expect(":")?;
         }
         let ty = self.ty()?;
-        let mut parameter = Parameter { written: ty.is_memref(), ty, sizes: Vec::new() };
+        let mut parameter = Parameter::new(ty, true);
         if self.text.rest().starts_with('{') {
             self.list("{", "}", |parser| parser.parameter_attribute(&mut parameter))?;
         }
@@ -131,6 +133,9 @@ impl<'a> Parser<'a> {
     fn parameter_attribute(&mut self, parameter: &mut Parameter) -> Result<()> {
         match self.text.word()? {
             "readonly" | "llvm.readonly" => parameter.written = false,
+            "donor" => {
+                parameter.donor = Some(self.text.eat("=").then(|| self.text.number()).transpose()?)
+            }
             "sizes" if matches!(parameter.ty, Type::Scalar(element) if element.is_integer()) => {
                 self.text.expect("=")?;
                 parameter.sizes = self.list("[", "]", |parser| {
@@ -142,7 +147,7 @@ impl<'a> Parser<'a> {
             }
             other => bail!(
                 Signature,
-                "`{other}` is not an attribute of {}: memrefs take `readonly`, and integers `sizes`",
+                "`{other}` is not an attribute of {}: memrefs take `readonly`, tensors `donor`, and integers `sizes`",
                 parameter.ty
             ),
         }

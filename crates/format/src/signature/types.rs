@@ -65,6 +65,22 @@ impl Type {
         matches!(self, Self::Array(array) if array.is_memref)
     }
 
+    #[doc(hidden)]
+    pub fn can_be_donated(&self) -> bool {
+        matches!(self, Self::Array(array) if !array.is_memref && array.shape.is_some())
+    }
+
+    /// Whether an array of this type may have the shape and the elements of a `result`.
+    #[doc(hidden)]
+    pub fn can_receive(&self, result: &Self) -> bool {
+        let may_agree = |(a, b): (&Option<_>, &Option<_>)| a.is_none() || b.is_none() || a == b;
+        result.can_be_donated()
+            && self.element().is_compatible_with(result.element())
+            && self.shape().zip(result.shape()).is_some_and(|(own, other)| {
+                own.len() == other.len() && own.iter().zip(other).all(may_agree)
+            })
+    }
+
     /// The type of an array value.
     #[doc(hidden)]
     pub fn of_array(element: ElementType, shape: &[usize], is_memref: bool) -> Self {

@@ -8,6 +8,7 @@
 //! where it lies, one broadcast element at a time. A tile of C stays in registers for the depth of
 //! the block. Each element is summed in the order that the operation's own loops would use.
 
+mod packing;
 mod parameters;
 mod plan;
 mod site;
@@ -15,6 +16,7 @@ mod tables;
 mod tasks;
 mod tiles;
 
+pub(crate) use packing::Packing;
 pub(super) use plan::{plan, take_initial};
 pub(super) use site::Products;
 
@@ -23,7 +25,7 @@ use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use crate::analysis::plan::Tile;
 use crate::marks::{OUT_OF_LINE, OVERWRITTEN};
-use parameters::{Kind, Pack, Parameters};
+use parameters::{Kind, Parameters};
 use tables::Tables;
 
 /// What one generated product is for. A and B each come with the cast that widens them to C's type.
@@ -116,27 +118,5 @@ impl Gemm {
 
     fn element_size(&self) -> i64 {
         self.variant.c.size().unwrap_or(8)
-    }
-
-    fn packed_length(&self, columns: i64, depth: i64) -> i64 {
-        (columns + self.width() - 1) / self.width() * self.width() * depth
-    }
-
-    fn pack_whole(&self, b: Builder, panels: Value, source: Value, columns: Tables, depth: Tables) {
-        let (column_offsets, depth_offsets) = (columns.offsets[0], depth.offsets[0]);
-        let panel_length = b.mul(depth.count, b.index(self.width()));
-        self.call(
-            b,
-            Pack {
-                panels,
-                source,
-                column_offsets,
-                depth_offsets,
-                columns: columns.count,
-                depth: depth.count,
-                panel_length,
-            },
-        );
-        [columns, depth].iter().for_each(|tables| b.deallocate(tables.memory));
     }
 }

@@ -53,17 +53,17 @@ pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offe
     let rank = |packed: usize| {
         let groups = contraction.groups(packed);
         let columns = contraction.static_count(groups.columns.iter().copied());
-        let at_load = is_constant(contraction.factors[packed].operand.value, selection)
+        let ahead = is_constant(contraction.factors[packed].operand.value, selection)
             && groups.batches.is_empty()
             && columns.and(contraction.static_count(groups.depth.iter().copied())).is_some();
         let is_along = groups
             .columns
             .last()
             .is_some_and(|&number| contraction.output.static_stride(number) == Some(1));
-        (columns.is_none_or(|count| count >= LEAST_COLUMNS) && (at_load || !groups.rows.is_empty()))
-            .then_some((at_load, is_along, packed))
+        (columns.is_none_or(|count| count >= LEAST_COLUMNS) && (ahead || !groups.rows.is_empty()))
+            .then_some((ahead, is_along, packed))
     };
-    let (at_load, _, packed) = rank(0)
+    let (ahead, _, packed) = rank(0)
         .max(rank(1))
         .ok_or(Declined::Because("it has too few rows or columns for a tile"))?;
     let unit = selection.target.vector_unit();
@@ -71,7 +71,7 @@ pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offe
         rows: unit.tile_rows,
         columns: unit.tile_vectors * unit.bytes / sum.size().unwrap_or(8),
     };
-    Ok(Plan::Product(ProductPlan { packed, at_load, tile, has_initial: false }))
+    Ok(Plan::Product(ProductPlan { packed, ahead, tile, has_initial: false }))
 }
 
 fn is_constant(mut array: Value, selection: &Selection) -> bool {

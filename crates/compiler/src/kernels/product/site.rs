@@ -1,31 +1,23 @@
-//! Puts a call of the generated product in the place of an operation, and packs constants at load.
+//! Puts a call of the generated product in the place of an operation, with constants packed ahead.
 
 use std::collections::HashMap;
 
 use mlir_memref_format::target::Caches;
 use mlir_memref_ir::{Builder, Expr, Op, Value};
 
+use super::packing::Packing;
 use super::tables::Tables;
 use super::{Gemm, Product, Variant};
 use crate::analysis::aliases::{Aliases, Root};
 use crate::analysis::contraction::{Contraction, Factor, Groups};
+use crate::analysis::effects::{Effect, effect_of};
+use crate::analysis::globals::has_elements;
 use crate::analysis::plan::ProductPlan;
 use crate::analysis::structured::{Generic, Operand};
 use crate::analysis::types::MAX_GLOBAL_BYTES;
 use crate::analysis::types::global_bytes;
-use crate::marks::PREPARE;
+use crate::marks::PACKINGS;
 use crate::request::Options;
-
-/// A constant operand whose layout is known well enough for it to be packed at load.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Weights {
-    global: String,
-    offset: i64,
-    /// The size and stride of each loop.
-    columns: Vec<(i64, i64)>,
-    depth: Vec<(i64, i64)>,
-    variant: Variant,
-}
 
 pub(in crate::kernels) struct Products<'a> {
     module: Op,
@@ -35,8 +27,7 @@ pub(in crate::kernels) struct Products<'a> {
     global_bytes: i64,
     gemms: HashMap<Variant, Gemm>,
     /// The global that holds each packed constant.
-    packed: HashMap<Weights, Op>,
-    prepare: Option<Op>,
+    packed: HashMap<Packing, Op>,
 }
 
 impl<'a> Products<'a> {
@@ -44,7 +35,7 @@ impl<'a> Products<'a> {
         let globals = module.find(&["memref.global"]);
         let constants = globals
             .iter()
-            .filter(|global| global.has("constant"))
+            .filter(|&&global| has_elements(global))
             .map(|&global| (global.symbol(), global))
             .collect();
         let global_bytes = globals.into_iter().map(global_bytes).sum();
@@ -56,7 +47,6 @@ impl<'a> Products<'a> {
             global_bytes,
             gemms: HashMap::new(),
             packed: HashMap::new(),
-            prepare: None,
         }
     }
 
@@ -75,16 +65,21 @@ impl<'a> Products<'a> {
             tile: plan.tile,
         };
         let gemm = self.gemm(variant);
-        // Weights that cannot be packed at load are packed in each call, like any other operand.
-        let weights =
-            plan.at_load.then(|| self.weights(&contraction, b.operand, &groups, variant, aliases));
-        let packed = weights.flatten().map(|weights| self.pack_at_load(weights, &gemm));
+        // Weights that cannot be packed ahead are packed in each call, like any other operand.
+        let packing =
+            plan.ahead.then(|| self.packing(&contraction, b.operand, &groups, variant, aliases));
+        let packed = packing.flatten().map(|packing| self.packed(packing));
 
         let before = Builder::before(generic.op);
         let site = before.count_loop(before.index(1), |site, _| {
             let sizes = generic.sizes(site);
-            let [(a, a_strides), (b, b_strides), (c, c_strides)] =
-                [a.operand, b.operand, contraction.output].map(|operand| addressing(site, operand));
+            let [(a, a_strides), (c, c_strides)] =
+                [a.operand, contraction.output].map(|operand| addressing(site, operand));
+            let packed = packed.map(|global| site.pointer_to(site.get_global(global)));
+            let (b, b_strides) = match packed {
+                Some(panels) => (panels, vec![site.index(0); sizes.len()]),
+                None => addressing(site, b.operand),
+            };
             let tables = |loops: &[usize], strides: &[&Vec<Value>]| {
                 let pick = |values: &Vec<Value>| {
                     loops.iter().map(|&number| values[number]).collect::<Vec<_>>()
@@ -102,12 +97,14 @@ impl<'a> Products<'a> {
                 rows: tables(&groups.rows, &[&a_strides, &c_strides]),
                 columns: tables(&groups.columns, &[&b_strides, &c_strides]),
                 depth: tables(&groups.depth, &[&a_strides, &b_strides]),
-                packed: packed.map(|global| site.pointer_to(site.get_global(global))),
+                packed,
                 initial: plan.has_initial.then(|| generic.inputs[2].value),
             };
             gemm.multiply(site, product);
         });
+        generic.op.set_operands(&[]);
         generic.op.erase();
+        erase_if_unused(b.operand.value);
         site
     }
 
@@ -126,15 +123,16 @@ impl<'a> Products<'a> {
         })
     }
 
-    fn weights(
+    /// How to pack a constant operand, if its layout is known well enough.
+    fn packing(
         &self,
         contraction: &Contraction,
         operand: &Operand,
         groups: &Groups,
         variant: Variant,
         aliases: &Aliases,
-    ) -> Option<Weights> {
-        let Root::Global(global) = aliases.root(operand.value) else { return None };
+    ) -> Option<Packing> {
+        let Root::Global(source) = aliases.root(operand.value) else { return None };
         let (strides, offset) = operand.value.ty().layout()?;
         let shift =
             |(result, stride): (&Expr, Option<i64>)| result.coefficient(None)?.checked_mul(stride?);
@@ -146,62 +144,56 @@ impl<'a> Products<'a> {
             };
             loops.iter().map(describe).collect::<Option<Vec<_>>>()
         };
-        let [columns, depth] = [&groups.columns, &groups.depth]
-            .map(|loops| contraction.static_count(loops.iter().copied()));
-        let bytes = columns?
-            .saturating_add(variant.tile.columns)
-            .saturating_mul(depth?)
-            .saturating_mul(variant.c.size()?);
-        let is_plain_view =
-            self.constants.get(&global)?.attr("type")?.as_ty()?.element() == operand.element.ty();
-        (is_plain_view && bytes <= MAX_GLOBAL_BYTES - self.global_bytes).then_some(Weights {
-            global,
+        let (whole, from) = (self.constants.get(&source)?.attr("type")?.as_ty()?, variant.b.0);
+        let packing = Packing {
+            source,
             offset,
             columns: describe(&groups.columns)?,
             depth: describe(&groups.depth)?,
-            variant,
+            width: variant.tile.columns,
+            from,
+            to: variant.c,
+            is_signed: variant.b.1 == Some("arith.extsi"),
+        };
+        let bytes = packing.length().saturating_mul(variant.c.size()?);
+        (whole.element() == from
+            && from.float_bits() != Some(8)
+            && packing.stays_within(whole.element_count()?)
+            && bytes <= MAX_GLOBAL_BYTES - self.global_bytes)
+            .then_some(packing)
+    }
+
+    /// The global that will hold a packed constant.
+    fn packed(&mut self, packing: Packing) -> Op {
+        let (top, number) = (Builder::at_end(self.module.body()), self.packed.len());
+        *self.packed.entry(packing).or_insert_with_key(|packing| {
+            let ty = packing.to.memref_of(&[Some(packing.length())]);
+            let global = top.global(&format!("mlir_memref.packed.{number}"), ty, None);
+            self.global_bytes += global_bytes(global);
+            global
         })
     }
 
-    fn pack_at_load(&mut self, weights: Weights, gemm: &Gemm) -> Op {
-        if let Some(&global) = self.packed.get(&weights) {
-            return global;
+    /// Says how to make each packed constant.
+    pub fn finish(self) {
+        let context = self.module.context();
+        let entry =
+            |(packing, global): (&Packing, &Op)| (global.symbol(), packing.to_attr(context));
+        if !self.packed.is_empty() {
+            let entries: Vec<_> = self.packed.iter().map(entry).collect();
+            self.module.set_attr(PACKINGS, context.dictionary(&entries));
         }
-        let top = Builder::at_end(self.module.body());
-        let count = |loops: &[(i64, i64)]| loops.iter().map(|(size, _)| size).product::<i64>();
-        let ty = top.context.ty(&format!(
-            "memref<{}x{}>",
-            gemm.packed_length(count(&weights.columns), count(&weights.depth)),
-            weights.variant.c
-        ));
-        let global = top.global(&format!("mlir_memref.packed.{}", self.packed.len()), ty, None);
-        self.global_bytes += global_bytes(global);
+    }
+}
 
-        let b = Builder::before(
-            self.prepare
-                .get_or_insert_with(|| top.function(PREPARE, &[], |_, _| {}))
-                .body()
-                .terminator(),
-        );
-        let tables = |loops: &[(i64, i64)]| {
-            let (sizes, strides): (Vec<_>, Vec<_>) =
-                loops.iter().map(|&(size, stride)| (b.index(size), b.index(stride))).unzip();
-            Tables::build(b, gemm, &sizes, &[strides])
-        };
-        let source = b.offset(
-            b.pointer_to(b.get_global(self.constants[&weights.global])),
-            b.index(weights.offset),
-            weights.variant.b.0,
-        );
-        gemm.pack_whole(
-            b,
-            b.pointer_to(b.get_global(global)),
-            source,
-            tables(&weights.columns),
-            tables(&weights.depth),
-        );
-        self.packed.insert(weights, global);
-        global
+/// Erases the views that led to an operand, so that a constant is not also kept unpacked.
+fn erase_if_unused(memref: Value) {
+    if let Some(op) = memref.definition().filter(|op| op.is_unused() && !op.is_erased()) {
+        let operands = op.operands();
+        if matches!(effect_of(op), Effect::View | Effect::None) {
+            op.erase();
+            operands.into_iter().for_each(erase_if_unused);
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Functions and calls.
 //!
 //! A function only reads its parameters, and its caller owns its results. But a function whose
-//! callers are all known takes over each parameter that it would otherwise have to copy.
+//! callers are all known takes over each parameter that it would otherwise have to copy, and a public
+//! one takes over its donors.
 
 use std::collections::HashSet;
 
@@ -13,6 +14,7 @@ use super::{Bufferizer, handles_tensors, is_tensor};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::effects::{Effect, effect_of, is_destination, repeats};
 use crate::analysis::structured::Generic;
+use crate::marks::DONORS;
 
 /// The type with a row-major memref for each tensor.
 pub(super) fn lowered(ty: Ty) -> Ty {
@@ -86,9 +88,12 @@ impl Bufferizer<'_> {
             .for_each(|value| value.set_ty(lowered(value.ty())));
 
         if ops.into_iter().any(handles_tensors) || values.iter().any(is_tensor) {
-            let owned: Vec<_> = (0..function.body().arguments().len())
-                .map(|index| self.consumed.contains(&(function, index)))
-                .collect();
+            let mut donors = function.integers(DONORS).into_iter();
+            let is_owned = |parameter: Value| {
+                self.consumed.contains(&(function, parameter.position()))
+                    || (is_tensor(&parameter) && donors.next() == Some(1))
+            };
+            let owned: Vec<_> = function.body().arguments().into_iter().map(is_owned).collect();
             self.region(
                 function.regions()[0],
                 |index| owned[index],

@@ -13,7 +13,7 @@ use super::storage::{Buffer, Extent, Right, Time};
 use crate::analysis::aliases::Root;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::effects::{Effect, Use, effect_of, use_of};
-use crate::marks::OWNED;
+use crate::marks::{LENT, OWNED};
 
 /// A tensor that must outlast more operations than this, of those that write memory, is copied.
 const MOST_WRITERS: usize = 64;
@@ -37,6 +37,14 @@ impl Bufferizer<'_> {
             buffer.memref.ty().shape() == tensor.ty().shape() && self.is_last_use(op, memref)
         }) {
             self.storages[buffer.storage].holders.retain(|&(holder, _)| holder != memref);
+            return self.bind(tensor, buffer);
+        }
+        if op.has(LENT)
+            && !self.exposes_tensors
+            && let Root::Global(name) = self.aliases.root(memref)
+        {
+            let buffer = self.new_storage(memref, Right::Write, Vec::new());
+            self.lent.insert((op.block(), name), buffer);
             return self.bind(tensor, buffer);
         }
         let (ty, is_writable) = (memref.ty(), op.has("writable") && op.has("restrict"));
@@ -109,6 +117,7 @@ impl Bufferizer<'_> {
                         && op.operands().iter().any(|operand| operand.ty().is_memref()))
             }),
             Effect::Unknown => true,
+            _ if op.has(LENT) => !self.aliases.are_apart(op.operand(0), memref),
             _ => op.operands().iter().enumerate().any(is_changed),
         }
     }
@@ -164,6 +173,30 @@ impl Bufferizer<'_> {
         self.exposed.insert(memref, buffer);
     }
 
+    /// Ends the loan of a global. What still needs its memory moves out if that may change.
+    fn store_back(&mut self, b: Builder, mut source: Buffer, place: Buffer) {
+        let (is_in_place, now) = (source.memref == place.memref, self.scope().now);
+        let holders = self.storages[place.storage].holders.iter().filter(|&&(_, last)| last > now);
+        let holders: Vec<_> = holders.map(|&(tensor, _)| tensor).collect();
+        if !is_in_place && self.family(source.storage).contains(&place.storage) {
+            source = self.snapshot(b, source.memref);
+        }
+        self.give_up(place.storage);
+        for tensor in holders {
+            let buffer = self.buffer(tensor);
+            if !is_in_place
+                || buffer.storage != place.storage
+                || self.may_change(place.memref, self.reach(tensor, false), false)
+            {
+                let moved = self.snapshot(b, buffer.memref);
+                self.bind(tensor, moved);
+            }
+        }
+        if !is_in_place {
+            copy(b, source.memref, place.memref);
+        }
+    }
+
     pub(super) fn materialize(&mut self, b: Builder, op: Op) {
         let (tensor, target) = (op.operand(0), op.operand(1));
         let source = self.buffer(tensor);
@@ -178,6 +211,11 @@ impl Bufferizer<'_> {
             };
             copy(b, source.memref, place.memref);
             return self.bind(op.result(), place);
+        }
+        if let Root::Global(name) = self.aliases.root(target)
+            && let Some(place) = self.lent.remove(&(op.block(), name))
+        {
+            return self.store_back(b, source, place);
         }
         if source.memref != target {
             let is_apart = self.right_to(source.storage) == Right::Own

@@ -42,6 +42,10 @@ struct Bufferizer<'a> {
     constant_globals: HashSet<String>,
     /// Whether any tensor is made of a memref.
     has_snapshots: bool,
+    /// Whether any memref is made of a tensor.
+    exposes_tensors: bool,
+    /// The globals that each block is updating in place, by name.
+    lent: HashMap<(Block, String), Buffer>,
     storages: Vec<Storage>,
     buffers: HashMap<Value, Buffer>,
     /// The tensors' buffers that have been handed out as memrefs.
@@ -74,6 +78,8 @@ pub(crate) fn bufferize(ir: &Ir) -> Result<()> {
             .map(Op::symbol)
             .collect(),
         has_snapshots: !ir.module().find(&["bufferization.to_tensor"]).is_empty(),
+        exposes_tensors: !ir.module().find(&["bufferization.to_buffer"]).is_empty(),
+        lent: HashMap::new(),
         storages: Vec::new(),
         buffers: HashMap::new(),
         exposed: HashMap::new(),

@@ -1,7 +1,6 @@
 /// Upstream cannot translate a resource of booleans or of complex numbers, which a global keeps.
-// PASS: flatten-weights
-// CHECK-DAG: llvm.mlir.global {{.*}}("\00\01") {{.*}}alignment = 64
-// CHECK-DAG: llvm.mlir.global {{.*}}("\00\00\00\00\00\00\00\00\00\00\80?\00\00\00@")
+// PASS: constants
+// CHECK: llvm.mlir.global {{.*}}("\00\01{{(\\00)+}}\80?\00\00\00@") {{.*}}alignment = 64
 // RUN: @f([5+6i, 5+6i]) -> [5+6i, 1+2i]
 !T = tensor<2xcomplex<f32>>
 memref.global "private" constant @mask : memref<2xi1> = dense_resource<mask>
