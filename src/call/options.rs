@@ -6,6 +6,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+#[cfg(feature = "jit")]
+use mlir_memref_format::{
+    error::{Result, bail},
+    manifest::{Import, Manifest},
+};
+
 use super::host::Binding;
 use super::{HostParams, HostResults, Value};
 use crate::error::BoxError;
@@ -98,6 +104,23 @@ impl LoadOptions {
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = Some(threads);
         self
+    }
+
+    /// What verified code needs of its options, to be loaded with no `unsafe`.
+    #[cfg(feature = "jit")]
+    pub(crate) fn refuse_native_code(&self, manifest: &Manifest) -> Result<()> {
+        if let Some(library) = self.libraries.first() {
+            bail!(Unverified, "{} is native code, which is not verified", library.display());
+        }
+        let is_native =
+            |import: &&Import| !import.is_known() && !self.bindings.contains_key(&import.name);
+        if let Some(Import { name, .. }) = manifest.imports.iter().find(is_native) {
+            bail!(
+                Unverified,
+                "@{name} would be native code, which is not verified: bind a host function to it"
+            );
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use mlir_memref_compiler::Artifact;
 
 use super::{engine, linker};
 use crate::call::{LoadOptions, Module, find_function};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::signature::Signature;
 
 /// What a [`Compiler`](crate::Compiler) made: machine code, to be loaded or written as a library.
@@ -37,6 +37,37 @@ impl Compiled {
     /// may be reworded.
     pub fn plans(&self) -> impl ExactSizeIterator<Item = &str> {
         self.0.plans.iter().map(String::as_str)
+    }
+
+    /// Why the compiler cannot vouch for this code, or `None` if it is
+    /// [verified](crate#verified-modules). The error names the first operation in the way.
+    pub fn unverified(&self) -> Option<&Error> {
+        self.0.unverified.as_ref()
+    }
+
+    /// As [`load`](Self::load), with no `unsafe`, for a module that the compiler has
+    /// [verified](crate#verified-modules).
+    ///
+    /// # Errors
+    ///
+    /// Gives [`ErrorKind::Unverified`](crate::ErrorKind::Unverified) for any other module.
+    pub fn load_verified(&self) -> Result<Module> {
+        self.load_verified_with(&LoadOptions::new())
+    }
+
+    /// As [`load_verified`](Self::load_verified), with host functions and other options.
+    ///
+    /// # Errors
+    ///
+    /// Native code is not verified. So it also fails if `options` has a library, or binds no host
+    /// function to one that the module calls, other than libm's and MLIR's printing helpers.
+    pub fn load_verified_with(&self, options: &LoadOptions) -> Result<Module> {
+        if let Some(reason) = self.unverified() {
+            return Err(reason.duplicate());
+        }
+        options.refuse_native_code(&self.0.manifest)?;
+        // SAFETY: the compiler has verified the module, and it calls no native code but what we know.
+        unsafe { self.load_with(options) }
     }
 
     /// Makes the code callable in this process, and runs its constructors.

@@ -7,10 +7,11 @@ use libtest_mimic::Failed;
 use crate::files_under;
 use crate::harness::split_list;
 
-const LAYERS: [&[&str]; 11] = [
+const LAYERS: [&[&str]; 12] = [
     &["marks", "request"],
     &["analysis"],
     &["input"],
+    &["verify"],
     &["checks"],
     &["lower"],
     &["upstream"],

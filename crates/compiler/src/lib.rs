@@ -16,6 +16,7 @@ mod memory;
 mod pipeline;
 mod request;
 mod upstream;
+mod verify;
 
 pub use mlir_memref_ir::OptLevel;
 pub use pipeline::{Extent, compile, ir_after, pass_names};

@@ -3,6 +3,9 @@
 //! Attributes last until their operation is lowered. A mark on a location reaches the operations
 //! that it becomes.
 
+/// What each of our own names starts with. `verify` refuses a source that uses one.
+pub const PREFIX: &str = "mlir_memref.";
+
 /// The function that a check calls, with a condition that must hold and two numbers. Set by
 /// `checks`; `entries` makes a branch of each call.
 pub const CHECK: &str = "mlir_memref.check";

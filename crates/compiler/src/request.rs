@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mlir_memref_format::error::Error;
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::signature::Signature;
 use mlir_memref_format::target::Target;
@@ -68,7 +69,7 @@ pub enum Pipeline {
 }
 
 /// Compiled code.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Artifact {
     /// What the code says about itself.
     pub manifest: Manifest,
@@ -76,6 +77,9 @@ pub struct Artifact {
     pub object: Vec<u8>,
     /// For people: the kernel of each operation that the fast pipeline did not fuse away.
     pub plans: Vec<String>,
+    /// The first thing that stops the code from keeping the contract of loading by construction.
+    /// With none, it does so once each import that is not known is bound to a host function.
+    pub unverified: Option<Error>,
 }
 
 /// Hears how a compile goes. It cannot change the outcome.

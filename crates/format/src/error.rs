@@ -53,6 +53,9 @@ pub enum ErrorKind {
     Reentered,
     /// A file could not be read or written.
     Io,
+    /// The compiler cannot show that the code keeps the contract of loading, so only `unsafe` can
+    /// load it.
+    Unverified,
 }
 
 /// A place in MLIR source.
@@ -121,6 +124,14 @@ impl Error {
             self.0.location = Some(location);
         }
         self
+    }
+
+    /// The same error, less its source.
+    #[doc(hidden)]
+    pub fn duplicate(&self) -> Self {
+        let mut copy = Self::new(self.0.kind, self.0.message.clone());
+        copy.0.location = self.0.location.clone();
+        copy
     }
 
     #[doc(hidden)]

@@ -8,6 +8,7 @@ mod element;
 pub mod error;
 pub mod formula;
 pub mod frame;
+pub mod known;
 pub mod manifest;
 pub mod signature;
 pub mod table;

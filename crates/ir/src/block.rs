@@ -9,10 +9,15 @@ handle!(Region(MlirRegion), Span::Edit);
 handle!(Block(MlirBlock), Span::Edit);
 
 impl Region {
+    pub fn first_block(self) -> Option<Block> {
+        Block::wrap(mlir!(mlirRegionGetFirstBlock(self.raw())))
+    }
+
     pub fn blocks(self) -> Vec<Block> {
-        let first = Block::wrap(mlir!(mlirRegionGetFirstBlock(self.raw())));
-        successors(first, |block| Block::wrap(mlir!(mlirBlockGetNextInRegion(block.raw()))))
-            .collect()
+        successors(self.first_block(), |block| {
+            Block::wrap(mlir!(mlirBlockGetNextInRegion(block.raw())))
+        })
+        .collect()
     }
 }
 

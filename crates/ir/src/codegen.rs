@@ -78,7 +78,7 @@ impl LlvmModule {
     }
 
     /// The functions and globals that the module defines. They last until it is optimised.
-    fn definitions(&self) -> Vec<LLVMValueRef> {
+    pub(crate) fn definitions(&self) -> Vec<LLVMValueRef> {
         let present = |value: LLVMValueRef| (!value.is_null()).then_some(value);
         // SAFETY: the module is alive, and does not change meanwhile.
         unsafe {

@@ -28,6 +28,7 @@ pub mod llvm;
 mod llvm_ops;
 mod location;
 mod op;
+mod promises;
 mod scalar_ops;
 mod session;
 mod shaped_ops;

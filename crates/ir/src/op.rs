@@ -94,6 +94,15 @@ impl Op {
             .collect()
     }
 
+    /// The names of the attributes that are not the operation's own.
+    pub fn stray_attrs(self) -> Vec<String> {
+        (0..mlir!(mlirOperationGetNumDiscardableAttributes(self.raw())))
+            .map(|index| {
+                Attr::read_named(mlir!(mlirOperationGetDiscardableAttribute(self.raw(), index))).0
+            })
+            .collect()
+    }
+
     pub fn has(self, name: &str) -> bool {
         self.attr(name).is_some()
     }

@@ -16,10 +16,15 @@ The slots are the array of invokePacked. Each points to one parameter of _mlir_c
 MemRef<T, N> is struct { T *allocated, *aligned; i64 offset, sizes[N], strides[N]; }, in elements.
 UnrankedMemRef<T> is struct { i64 rank; MemRef<T, rank> *descriptor; }.";
 
+const VERIFIED: &str = "The module is verified: Rust can load it with no `unsafe`.";
+
 pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
     // Source is not loaded, so it may declare functions that only a Rust program can bind.
+    let mut verdict = String::new();
     let signatures: Vec<_> = if load::is_source(options) {
         let compiled = load::compile(options, "native", progress)?;
+        verdict =
+            compiled.unverified().map_or(VERIFIED.into(), |reason| format!("{reason}")) + "\n\n";
         compiled
             .function_names()
             .map(|name| (name.to_string(), compiled.signature(name).cloned()))
@@ -55,7 +60,7 @@ pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
         )
         .into());
     }
-    Ok(writeln!(std::io::stdout(), "{text}{LEGEND}")?)
+    Ok(writeln!(std::io::stdout(), "{text}{verdict}{LEGEND}")?)
 }
 
 pub fn plans(options: &ModuleOptions, progress: &Progress) -> Result<()> {

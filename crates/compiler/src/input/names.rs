@@ -66,7 +66,7 @@ const LIBM_SUFFIXES: [&str; 4] = ["", "f", "l", "f128"];
 
 const PREFIXES: [&str; 5] = ["__", "_mlir_memref", "mlirAsyncRuntime", "mlir_memref", "omp_"];
 
-fn is_reserved(name: &str) -> bool {
+pub(crate) fn is_reserved(name: &str) -> bool {
     C_LIBRARY.contains(&name)
         || LIBM_SUFFIXES.iter().filter_map(|end| name.strip_suffix(end)).any(|f| LIBM.contains(&f))
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))

@@ -15,6 +15,7 @@ use mlir_memref_ir::{Ir, Op};
 use crate::analysis::interface::Interface;
 use crate::input::{limits, source};
 use crate::request::{Artifact, Observer, Options, Pipeline, Request};
+use crate::verify::Verified;
 use crate::{backend, kernels, lower, upstream};
 use passes::PASSES;
 
@@ -53,6 +54,8 @@ enum Condition {
     Plain,
     Custom,
     Checked,
+    /// The source keeps the contract of loading by construction.
+    Verified,
     /// Arithmetic need not be exact.
     Relaxed,
     Scheduled,
@@ -71,6 +74,7 @@ struct Unit<'a> {
     interface: Interface,
     manifest: Manifest,
     plans: Vec<String>,
+    verdict: Result<Verified>,
     source_names: HashMap<Location, &'static str>,
     source_dialects: HashSet<&'static str>,
     is_sparse: bool,
@@ -88,6 +92,7 @@ impl<'a> Unit<'a> {
             interface: Interface::default(),
             manifest: request.target.manifest(threads),
             plans: Vec::new(),
+            verdict: Err(error!(Unverified, "the module has not been judged")),
             source_names: kernels::select::source_names(&ir),
             source_dialects: module.descendants().into_iter().map(Op::dialect).collect(),
             is_sparse: upstream::sparse::is_used(module),
@@ -113,6 +118,7 @@ impl<'a> Unit<'a> {
             Condition::Plain => !self.is_lowered && options.pipeline == Pipeline::Plain,
             Condition::Custom => matches!(options.pipeline, Pipeline::Custom(_)),
             Condition::Checked => options.checks,
+            Condition::Verified => self.verdict.is_ok(),
             Condition::Relaxed => !options.exact_arithmetic,
             Condition::Scheduled => options.schedule.is_some(),
             Condition::Sparse => self.is_sparse,
@@ -195,11 +201,14 @@ pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
         end(stage, &unit);
         stage = "machine code";
         start(stage);
-        let emit = || backend::emit_object(unit.ir, &request.target, request.options.opt_level);
+        let verified = unit.verdict.as_ref().ok().copied();
+        let emit =
+            || backend::emit_object(unit.ir, &request.target, request.options.opt_level, verified);
         Ok(Artifact {
             object: guarded(stage, stage, emit)?,
             manifest: unit.manifest,
             plans: unit.plans,
+            unverified: unit.verdict.err(),
         })
     })
 }

@@ -12,7 +12,7 @@ use crate::lower::tensors;
 use crate::request::Pipeline;
 use crate::upstream::merging::cse;
 use crate::upstream::sparse;
-use crate::{backend, checks, entry, input, kernels, lower, memory, upstream};
+use crate::{backend, checks, entry, input, kernels, lower, memory, upstream, verify};
 
 const fn pass(
     stage: &'static str,
@@ -28,6 +28,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("parse", "flatten-modules", &[], Run(flatten_modules)),
     pass("parse", "inline-resources", &[], Run(|unit| input::resources::inline(&unit.ir))),
     pass("parse", "interface", &[], Run(read_interface)),
+    pass("parse", "verify", &[], Run(judge)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
     pass("parse", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
     pass("parse", "parameters", &[], Run(adapt_parameters)),
@@ -52,6 +53,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("linalg", "prevent-scalar-folds", &[BuiltIn], Edit(upstream::math::prevent_scalar_folds)),
     pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
 
+    pass("checks", "define-poison", &[BuiltIn, Verified], Edit(verify::poison::define_source)),
     pass("checks", "protect-arguments", &[Lowering], Edit(tensors::protect_arguments)),
     pass("checks", "check-shapes", &[Lowering, Checked], Edit(checks::sizes_and_indices)),
     pass("checks", "settle-dropped-axes", &[BuiltIn, Had("memref")], Edit(upstream::subviews::settle_dropped_axes)),
@@ -114,6 +116,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("llvm dialect", "linalg-to-loops", &[BuiltIn, Has("linalg")], Upstream("convert-linalg-to-loops")),
     pass("llvm dialect", "cut-blocks", &[BuiltIn], Edit(backend::pieces::cut_long_blocks)),
     pass("llvm dialect", "to-llvm", &[BuiltIn], Upstream(TO_LLVM)),
+    pass("llvm dialect", "freeze", &[BuiltIn, Verified], Edit(verify::poison::freeze)),
     pass("llvm dialect", "bound-unrolling", &[BuiltIn], Edit(backend::unrolling::bound_unrolling)),
 
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
@@ -155,6 +158,11 @@ fn flatten_modules(unit: &mut Unit) -> Result<()> {
 
 fn read_interface(unit: &mut Unit) -> Result<()> {
     unit.interface = Interface::read(&unit.ir, &unit.options().signatures)?;
+    Ok(())
+}
+
+fn judge(unit: &mut Unit) -> Result<()> {
+    unit.verdict = verify::verify(&unit.ir, &unit.interface, unit.options());
     Ok(())
 }
 
