@@ -42,7 +42,8 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	scripts/setup.sh shellcheck
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs
+	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs benches/bound/build.rs \
+		examples/shipped/*.rs examples/shipped/*/*.rs tests/fixtures/bindings/*.rs tests/fixtures/bindings/*/*.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings

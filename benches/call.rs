@@ -2,6 +2,8 @@
 
 #[path = "../tests/support/counting.rs"]
 mod counting;
+#[path = "../tests/support/package.rs"]
+mod package;
 #[path = "support/report.rs"]
 mod report;
 mod support;
@@ -15,7 +17,9 @@ use mlir_memref::melior::{
 };
 use mlir_memref::signature::Encoding;
 use mlir_memref::{Compiler, In, InOut, Module, PackedArgs, Sparse, args};
+use mlir_memref_build::Kernels;
 use ndarray::{Array1, Ix1};
+use package::{Package, host};
 use report::Report;
 use support::{contender, load, race};
 
@@ -93,6 +97,19 @@ fn overhead(report: &mut Report, size: &str) {
     report.target("allocations in a typed call", allocations as f64, ..=0.0);
 }
 
+/// Bindings exist only in a package with a build script, so this builds one and reads its figures.
+fn bindings(report: &mut Report) {
+    let package = Package::copy("benches/bound");
+    std::fs::write(package.root.join("add.mlir"), add("4")).unwrap();
+    std::fs::write(package.root.join("src/race.rs"), include_str!("support/race.rs")).unwrap();
+    package.prebuild(&Kernels::new("add.mlir").prebuilt("prebuilt", [host()]));
+    let printed = package.run(&["run", "--release"]);
+    let (typed, bound) = printed.trim().split_once(' ').unwrap();
+    let [typed, bound] = [typed, bound].map(|seconds| seconds.parse::<f64>().unwrap() * 1e9);
+    println!("linked statically: typed {typed:.1} ns, through its binding {bound:.1} ns");
+    report.target("bound / typed", bound / typed, ..=1.05);
+}
+
 fn growth_with_size(report: &mut Report) {
     println!("a million elements or entries, against four");
     let function = &load(&Compiler::new(), &add("?"));
@@ -152,6 +169,7 @@ fn main() -> ExitCode {
     let mut report = Report::default();
     overhead(&mut report, "4");
     overhead(&mut report, "?");
+    bindings(&mut report);
     growth_with_size(&mut report);
     opening(&mut report);
     ExitCode::from(u8::from(report.has_missed))

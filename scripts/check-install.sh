@@ -7,7 +7,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 readonly checkout scratch prefix=${MLIR_SYS_220_PREFIX:-/usr/lib/llvm-22}
-readonly largest_deployed_bytes=2000000
+readonly largest_deployed_bytes=2000000 largest_bound_bytes=1000000
 # Shared by the crates below, so that their dependencies are built once.
 export CARGO_TARGET_DIR=$checkout/target/install
 
@@ -61,17 +61,42 @@ check() {
   bytes=$(stat --format=%s "$CARGO_TARGET_DIR/release/$name-deployed")
   echo "the stripped program has $bytes bytes"
   ((bytes < largest_deployed_bytes))
+}
 
-  echo "== $name: no LLVM in the program, with a library from its build script"
-  new_crate "$name-scripted" "$source, default-features = false"
-  printf '\n[build-dependencies]\nmlir-memref = { %s }\n' "$source" >>Cargo.toml
-  cp "$kernels/deployed.rs" src/main.rs
-  cp "$kernels/build.rs" "$kernels/pick.mlir" .
-  with_mlir cargo run --quiet
-  if grep --quiet mlirContextCreate "$CARGO_TARGET_DIR/debug/$name-scripted"; then
-    echo "MLIR was linked into the program" >&2
-    exit 1
-  fi
+# The example, as its author would publish it and as a user with no LLVM would build it.
+check_published_example() {
+  echo "== packaged: a crate that ships prebuilt kernels"
+  mkdir "$scratch/author" && cd "$scratch/author"
+  cp -r "$checkout"/examples/shipped/{build.rs,examples,kernels,src} "$checkout/Cargo.lock" .
+  sed 's/path = "[^"]*", //' "$checkout/examples/shipped/Cargo.toml" >Cargo.toml
+  MLIR_MEMREF_PREBUILD=shipped with_mlir cargo build --quiet --features compiler
+  without_mlir cargo package --quiet --no-verify --exclude-lockfile
+  tar --extract --touch --directory "$scratch" --file "$CARGO_TARGET_DIR/package/shipped-0.1.0.crate"
+  cd "$scratch/shipped-0.1.0" && mv "$scratch/author/Cargo.lock" . && rm -r "$scratch/author"
+  without_mlir cargo run --quiet --example shipped >"$scratch/answers"
+  RUSTDOCFLAGS=-Dwarnings without_mlir cargo doc --quiet --no-deps
+}
+
+check_installed_example() {
+  echo "== git: a crate that ships kernels runs with its build folder gone"
+  cd "$scratch"
+  with_mlir cargo install --quiet --debug --root "$scratch/installed" --git "file://$checkout" \
+    shipped --example shipped --features compiler
+  rm -r "$CARGO_TARGET_DIR"/debug/build/shipped-*
+  "$scratch/installed/bin/shipped" | diff - "$scratch/answers"
+}
+
+check_size_with_bindings() {
+  echo "== a program with two kernels from its build script"
+  new_crate bound "path = \"$checkout\", default-features = false"
+  printf '\n[build-dependencies]\nmlir-memref-build = { path = "%s" }\n' "$checkout/crates/build" >>Cargo.toml
+  cp "$checkout/scripts/install/bound.rs" src/main.rs
+  cp "$checkout/scripts/install/build.rs" "$checkout/examples/shipped/kernels/blas.mlir" .
+  CARGO_PROFILE_RELEASE_PANIC=unwind with_mlir cargo run --quiet --release
+  local bytes
+  bytes=$(stat --format=%s "$CARGO_TARGET_DIR/release/bound")
+  echo "the stripped program has $bytes bytes"
+  ((bytes < largest_bound_bytes))
 }
 
 cd "$checkout"
@@ -86,11 +111,15 @@ package=$(basename "$scratch"/mlir-memref-[0-9]*)
 mkdir "$scratch/.cargo"
 {
   echo '[patch.crates-io]'
-  for part in compiler format ir; do
+  echo "mlir-memref = { path = \"$scratch/$package\" }"
+  for part in build compiler format ir; do
     echo "mlir-memref-$part = { path = \"$scratch/mlir-memref-$part-${package#mlir-memref-}\" }"
   done
 } >"$scratch/.cargo/config.toml"
 check packaged "path = \"$scratch/$package\"" --path "$scratch/$package"
+check_published_example
 rm -r "$scratch/.cargo"
 check git "git = \"file://$checkout\"" --git "file://$checkout" mlir-memref
+check_installed_example
+check_size_with_bindings
 echo "The crate installs."

@@ -6,6 +6,7 @@
 //! A hot loop uses [`call_into`](Function::call_into), with an [`Arena`] and [`donate`].
 //! [`Sparse`] tensors pass like arrays. [`ForeignLibrary`] calls code that others built, and
 //! `Module::from_engine`, [`PackedArgs`] and [`abi`] serve programs with an engine of their own.
+//! [`include_kernels!`] declares the functions that `mlir-memref-build` linked into the program.
 //!
 //! | feature | what it adds |
 //! |---|---|
@@ -70,6 +71,12 @@ pub use interop::DlpackTensor;
 pub use jit::{Compiled, Compiler, OptLevel, Pipeline};
 pub use library::{Convention, ForeignLibrary};
 pub use sparse::{IndexElement, Indices, Sparse};
+
+/// What generated bindings use.
+#[doc(hidden)]
+pub mod __bindings {
+    pub use crate::library::linked::{Bound, Linked};
+}
 
 /// Runs the manual's Rust as tests.
 #[cfg(all(doctest, feature = "jit"))]

@@ -1,9 +1,5 @@
-//! The build script of a crate that compiles its kernels ahead of time.
+//! The build script of a program that links its kernels.
 
-fn main() -> Result<(), mlir_memref::BoxError> {
-    let library = format!("{}/pick.so", std::env::var("OUT_DIR")?);
-    mlir_memref::Compiler::new().compile_file("pick.mlir")?.write_library(&library)?;
-    println!("cargo::rerun-if-changed=pick.mlir");
-    println!("cargo::rustc-env=PICK_LIBRARY={library}");
-    Ok(())
+fn main() -> mlir_memref_build::Result<()> {
+    mlir_memref_build::Kernels::new("blas.mlir").cpus(["x86-64", "x86-64-v3"]).build()
 }

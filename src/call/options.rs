@@ -6,15 +6,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-#[cfg(feature = "jit")]
-use mlir_memref_format::{
-    error::{Result, bail},
-    manifest::{Import, Manifest},
-};
+use mlir_memref_format::manifest::{Import, Manifest};
 
 use super::host::Binding;
 use super::{HostParams, HostResults, Value};
-use crate::error::BoxError;
+use crate::error::{BoxError, Result, bail};
 
 /// Host functions, shared libraries and other choices for loading a [`Module`](crate::Module).
 ///
@@ -107,7 +103,6 @@ impl LoadOptions {
     }
 
     /// What verified code needs of its options, to be loaded with no `unsafe`.
-    #[cfg(feature = "jit")]
     pub(crate) fn refuse_native_code(&self, manifest: &Manifest) -> Result<()> {
         if let Some(library) = self.libraries.first() {
             bail!(Unverified, "{} is native code, which is not verified", library.display());

@@ -9,6 +9,7 @@ use mlir_memref_compiler::Artifact;
 use super::{engine, linker};
 use crate::call::{LoadOptions, Module, find_function};
 use crate::error::{Error, Result};
+use crate::library::cpu::best_level;
 use crate::signature::Signature;
 
 /// What a [`Compiler`](crate::Compiler) made: machine code, to be loaded or written as a library.
@@ -95,8 +96,11 @@ impl Compiled {
     ///
     /// As for [`load`](Self::load), and the contract covers the libraries in `options` too.
     pub unsafe fn load_with(&self, options: &LoadOptions) -> Result<Module> {
+        let (level, manifest) =
+            best_level([&self.0.manifest].into_iter().chain(&self.0.higher_levels));
+        let is_only_level = self.0.higher_levels.is_empty();
         // SAFETY: passed on to the caller.
-        unsafe { engine::load(&self.0.object, &self.0.manifest, options) }
+        unsafe { engine::load(&self.0.object, level, is_only_level, manifest, options) }
     }
 
     /// Writes a shared library that [`Module::open`] can load with no MLIR or LLVM.

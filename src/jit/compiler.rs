@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mlir_memref_compiler::{Observer, OnIr, OnStage, OptLevel, Options, Pipeline, Request};
+use mlir_memref_format::levels;
 use mlir_memref_format::target::{Platform, Target};
 
 use super::Compiled;
@@ -37,7 +38,7 @@ const NATIVE: &str = "native";
 pub struct Compiler {
     options: Options,
     triple: Option<String>,
-    cpu: Option<String>,
+    cpus: Option<Vec<String>>,
     on_stage: Option<Arc<OnStage>>,
     on_ir: Option<Arc<OnIr>>,
 }
@@ -45,7 +46,7 @@ pub struct Compiler {
 impl Compiler {
     /// The fast pipeline with checks on, for one thread of this machine's CPU.
     pub fn new() -> Self {
-        Self { options: Options::default(), triple: None, cpu: None, on_stage: None, on_ir: None }
+        Self { options: Options::default(), triple: None, cpus: None, on_stage: None, on_ir: None }
     }
 
     /// Chooses how the module is lowered.
@@ -124,8 +125,14 @@ impl Compiler {
     /// `x86-64-v2`, `x86-64-v3` or `x86-64-v4`, and on AArch64 `generic`, `neoverse-n1`, `apple-m1`,
     /// `apple-m2` or `neoverse-v1`. `native` is this machine's CPU, and is the default unless a
     /// [`target`](Self::target) is given.
-    pub fn cpu(mut self, name: impl Into<String>) -> Self {
-        self.cpu = Some(name.into());
+    pub fn cpu(self, name: impl Into<String>) -> Self {
+        self.cpus([name])
+    }
+
+    /// Compiles for each of these [CPUs](Self::cpu). Loading chooses the best that the machine can
+    /// run. They share their constants.
+    pub fn cpus(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.cpus = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
@@ -181,19 +188,24 @@ impl Compiler {
     }
 
     fn compile_named(&self, source: &[u8], name: &str) -> Result<Compiled> {
-        let request = Request { source, name, target: self.machine()?, options: &self.options };
+        let (target, higher_levels) = levels::in_order(match &self.cpus {
+            Some(cpus) => cpus.iter().map(|cpu| self.machine(Some(cpu))).collect::<Result<_>>()?,
+            None => vec![self.machine(None)?],
+        })?;
+        let options = Options { higher_levels, ..self.options.clone() };
+        let request = Request { source, name, target, options: &options };
         let observer =
             Observer { on_stage: self.on_stage.as_deref(), on_ir: self.on_ir.as_deref() };
         Ok(Compiled(Arc::new(mlir_memref_compiler::compile(&request, observer)?)))
     }
 
     /// All that the compiler is told about the machine that will run the code.
-    fn machine(&self) -> Result<Target> {
+    fn machine(&self, cpu: Option<&str>) -> Result<Target> {
         let (platform, default_cpu) = match &self.triple {
             Some(triple) => Platform::named(triple).map(|named| (named, named.baseline))?,
             None => (Platform::host()?, NATIVE),
         };
-        match self.cpu.as_deref().unwrap_or(default_cpu) {
+        match cpu.unwrap_or(default_cpu) {
             NATIVE if platform.architecture.name != std::env::consts::ARCH => bail!(
                 Compile,
                 "this machine's CPU cannot run {}: name a CPU, such as {}",
@@ -224,7 +236,7 @@ impl fmt::Debug for Compiler {
             .field("exact_arithmetic", &self.options.exact_arithmetic)
             .field("threads", &self.options.threads)
             .field("target", &self.triple)
-            .field("cpu", &self.cpu)
+            .field("cpus", &self.cpus)
             .finish_non_exhaustive()
     }
 }

@@ -11,6 +11,7 @@ use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRange;
 use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
+use mlir_memref_format::levels::level_symbol;
 use mlir_memref_ir::llvm::{initialize, outcome};
 
 use super::object::{needs_openmp, runtime_library, split_constants, undefined_symbols};
@@ -24,6 +25,8 @@ use crate::runtime::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 /// The code keeps the contract of loading.
 pub(super) unsafe fn load(
     object: &[u8],
+    level: usize,
+    is_only_level: bool,
     manifest: &Manifest,
     options: &LoadOptions,
 ) -> Result<Module> {
@@ -35,10 +38,11 @@ pub(super) unsafe fn load(
             .map(|name| (name, linker.resolve(name)))
             .collect();
         linker.check()?;
-        let (constants, rest) = split_constants(object).unzip();
+        // Levels may pack their constants differently, and the section then has each one's.
+        let (constants, rest) = is_only_level.then(|| split_constants(object)).flatten().unzip();
         constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
         let engine = Engine::new()?;
-        let [table, entries] = engine.link(rest.as_deref().unwrap_or(object), &symbols)?;
+        let [table, entries] = engine.link(rest.as_deref().unwrap_or(object), level, &symbols)?;
         linker.finish(table, entries, engine)
     }
 }
@@ -112,7 +116,12 @@ impl Engine {
     }
 
     /// Returns the addresses of the table and of the entries.
-    fn link(&self, object: &[u8], symbols: &[(&str, *const ())]) -> Result<[*const (); 2]> {
+    fn link(
+        &self,
+        object: &[u8],
+        level: usize,
+        symbols: &[(&str, *const ())],
+    ) -> Result<[*const (); 2]> {
         let name = |name: &str| CString::new(name).expect("the name came from a C string");
         // SAFETY: ORC takes over the names, the unit and the buffer. It reads `object` only while the
         // first look-up links it.
@@ -146,7 +155,8 @@ impl Engine {
                     .map_err(|message| self.failure(message))?;
                 Ok::<_, Error>(ptr::with_exposed_provenance(address as usize))
             };
-            Ok([look_up(&name(TABLE_SYMBOL))?, look_up(&name(ENTRIES_SYMBOL))?])
+            let array = |symbol| look_up(&name(&level_symbol(symbol, None, level)));
+            Ok([array(TABLE_SYMBOL)?, array(ENTRIES_SYMBOL)?])
         }
     }
 }

@@ -4,6 +4,7 @@
 //! be detected here are ever listed. So the check at load is complete.
 #![forbid(unsafe_code)]
 
+use super::manifest::Manifest;
 use crate::error::{Result, bail, list};
 
 /// The architecture and system, as a manifest spells them.
@@ -33,6 +34,15 @@ pub(crate) fn host_features() -> Vec<&'static str> {
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let features = [(false, ""); 0];
     features.into_iter().filter_map(|(is_present, name)| is_present.then_some(name)).collect()
+}
+
+/// The highest level that this CPU can run, or else the lowest, which [`check_host`] will refuse.
+pub(crate) fn best_level<'a>(
+    levels: impl IntoIterator<Item = &'a Manifest>,
+) -> (usize, &'a Manifest) {
+    let fits = |level: &Manifest| check_host(&level.cpu, &level.features).is_ok();
+    let levels = levels.into_iter().enumerate();
+    levels.reduce(|best, next| if fits(next.1) { next } else { best }).expect("code has a level")
 }
 
 pub(super) fn check_host(cpu: &str, features: &[String]) -> Result<()> {

@@ -6,6 +6,7 @@ mod elf;
 mod foreign;
 mod in_place;
 mod link;
+pub(crate) mod linked;
 mod open;
 mod private_copy;
 mod shared_object;

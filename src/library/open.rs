@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use mlir_memref_format::levels::level_symbol;
+
+use super::cpu::best_level;
 use super::elf::{self, Elf};
 use super::link::Linker;
 use super::manifest::Manifest;
@@ -48,6 +51,21 @@ impl Module {
         unsafe { load(&elf::read_file(path)?, options) }
             .map_err(|error| error.context(format_args!("cannot open {}", path.display())))
     }
+
+    /// As [`open_with`](Self::open_with), for a library's bytes, such as those of `include_bytes!`.
+    /// They are copied, and need no alignment.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open_with`](Self::open_with).
+    ///
+    /// # Safety
+    ///
+    /// As for [`open_with`](Self::open_with).
+    pub unsafe fn open_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        unsafe { load(bytes, options) }.map_err(|error| error.context("cannot open the library"))
+    }
 }
 
 unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
@@ -59,10 +77,14 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
             "it has no manifest, so mlir-memref did not build it: open it as a foreign library, with a signature"
         );
     };
-    let manifest = Manifest::parse(manifest)?;
+    let levels = Manifest::parse_levels(manifest)?;
+    let (level, manifest) = best_level(&levels);
+    let [table, entries] =
+        [TABLE_SYMBOL, ENTRIES_SYMBOL].map(|symbol| level_symbol(symbol, None, level));
+    let (table, entries) = (table.as_str(), entries.as_str());
     let arrays = [
-        (TABLE_SYMBOL, manifest.table_length()),
-        (ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY + manifest.functions.len()),
+        (table, manifest.table_length()),
+        (entries, FIRST_FUNCTION_ENTRY + manifest.functions.len()),
     ];
     let damaged = |name| error!(Load, "it is damaged: `{name}` does not agree with the manifest");
     for (name, length) in arrays {
@@ -72,13 +94,14 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     }
     // SAFETY: the caller vouches for the code, and the arrays have the lengths of the manifest.
     unsafe {
-        let mut linker = Linker::new(&manifest, options, |_| None)?;
+        let mut linker = Linker::new(manifest, options, |_| None)?;
         linker.check()?;
-        let constants = elf.section(CONSTANTS_SECTION);
+        // Levels may pack their constants differently, and the section then has each one's.
+        let constants = elf.section(CONSTANTS_SECTION).filter(|_| levels.len() == 1);
         constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
         let copy =
             PrivateCopy::open(&elf, constants.unwrap_or_default(), !needs_only_the_system(&elf))?;
         let address = |name| copy.code.address(name).ok_or_else(|| damaged(name));
-        linker.finish(address(TABLE_SYMBOL)?, address(ENTRIES_SYMBOL)?, copy)
+        linker.finish(address(table)?, address(entries)?, copy)
     }
 }

@@ -144,6 +144,18 @@ fn run_prints_or_writes_results_and_written_arguments() {
     assert!(folder.succeeds(&["run", "m.so", "out/arg0.npy", "2"]).ends_with("[8, 3]\n"));
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn build_puts_each_cpu_in_one_library() {
+    let folder = Folder::with_module(SCALE);
+    folder.succeeds(&["build", "m.mlir", "-o", "m.so", "--cpu", "x86-64-v4", "--cpu", "x86-64"]);
+    let library = fs::read(folder.0.path().join("m.so")).unwrap();
+    let library = String::from_utf8_lossy(&library);
+    let cpus = library.lines().filter_map(|line| line.strip_prefix("cpu\t")?.split('\t').next());
+    assert_eq!(cpus.collect::<Vec<_>>(), ["x86-64", "x86-64-v4"]);
+    assert!(folder.succeeds(&["run", "m.so", "[2, 3]", "2"]).ends_with("[4, 3]\n"));
+}
+
 #[test]
 fn bench_and_inspect_report() {
     let folder = Folder::with_module(SCALE);

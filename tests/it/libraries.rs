@@ -143,3 +143,55 @@ fn a_failed_write_leaves_the_old_file_alone() {
     );
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+fn open_bytes(bytes: &[u8]) -> Result<Module> {
+    // SAFETY: as for `open`.
+    unsafe { Module::open_bytes(bytes, &LoadOptions::new()) }
+}
+
+#[test]
+fn a_library_opens_from_bytes_at_any_alignment() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(folder.path(), "count.so", &Compiler::new(), &counter(7));
+    let padded = [vec![0], fs::read(path).unwrap()].concat();
+    assert_fails(open_bytes(&padded[1..2000]), ErrorKind::Load, &["cut off"]);
+    let module = open_bytes(&padded[1..]).unwrap();
+    drop(padded);
+    assert_eq!(scalar::<i32>(module.function("f").unwrap().call(args![])), 7);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn the_best_level_that_fits_runs_and_all_share_their_weights() {
+    const WEIGHTS: usize = 1 << 18;
+    let hex: String = (0..WEIGHTS).map(|index| format!("{:02X}", index % 251)).collect();
+    // Only a level with FMA keeps the product's lowest bit.
+    let source = format!(
+        "func.func @f(%x: f32, %y: f32, %i: index) -> (f32, i8) {{
+           %weights = arith.constant dense<\"0x{hex}\"> : tensor<{WEIGHTS}xi8>
+           %weight = tensor.extract %weights[%i] : tensor<{WEIGHTS}xi8>
+           %square = arith.mulf %x, %x fastmath<contract> : f32
+           %rest = arith.subf %square, %y fastmath<contract> : f32
+           return %rest, %weight : f32, i8
+         }}"
+    );
+    let is_fused = |module: Result<Module>| {
+        let f = module.unwrap().function("f").unwrap().typed::<(f32, f32, usize), (f32, i8)>();
+        let (rest, weight) = f.unwrap().call((4097.0, 4097.0 * 4097.0, 260)).unwrap();
+        assert_eq!(weight, 9);
+        rest == 1.0
+    };
+    let compiler = Compiler::new().cpus(["x86-64-v3", "x86-64", "x86-64-v2", "x86-64"]);
+    let folder = tempfile::tempdir().unwrap();
+    let mut bytes = fs::read(write(folder.path(), "levels.so", &compiler, &source)).unwrap();
+    assert!(bytes.len() < WEIGHTS * 3 / 2);
+    let has_fma = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    assert_eq!(is_fused(open_bytes(&bytes)), has_fma);
+    assert_eq!(is_fused(try_load(&compiler, &source, &LoadOptions::new())), has_fma);
+
+    let feature = bytes.windows(6).position(|text| text == b",avx2,").unwrap();
+    bytes[feature + 4] = b'9';
+    assert!(!is_fused(open_bytes(&bytes)));
+    let none = Compiler::new().cpus([""; 0]).compile(&source);
+    assert_fails(none, ErrorKind::Compile, &["the list of CPUs is empty"]);
+}

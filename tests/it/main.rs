@@ -3,6 +3,7 @@
 mod accuracy;
 mod allocations;
 mod arenas;
+mod bindings;
 mod calls;
 mod checks;
 #[path = "../support/child.rs"]

@@ -35,6 +35,10 @@ pub struct Options {
     pub checks: bool,
     pub exact_arithmetic: bool,
     pub threads: usize,
+    /// More CPUs of the target's platform, in rising order. The object has code for each.
+    pub higher_levels: Vec<Target>,
+    /// For code that is linked into a program, beside other modules. It is part of each symbol.
+    pub namespace: Option<String>,
 }
 
 impl Default for Options {
@@ -49,6 +53,8 @@ impl Default for Options {
             checks: true,
             exact_arithmetic: false,
             threads: 1,
+            higher_levels: Vec::new(),
+            namespace: None,
         }
     }
 }
@@ -73,6 +79,8 @@ pub enum Pipeline {
 pub struct Artifact {
     /// What the code says about itself.
     pub manifest: Manifest,
+    /// The same for each of [`Options::higher_levels`].
+    pub higher_levels: Vec<Manifest>,
     /// A relocatable object file.
     pub object: Vec<u8>,
     /// For people: the kernel of each operation that the fast pipeline did not fuse away.

@@ -9,6 +9,7 @@ pub mod error;
 pub mod formula;
 pub mod frame;
 pub mod known;
+pub mod levels;
 pub mod manifest;
 pub mod signature;
 pub mod table;

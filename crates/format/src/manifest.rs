@@ -157,6 +157,16 @@ impl Manifest {
         bail!(Load, "its manifest is cut off")
     }
 
+    /// Reads one manifest for each CPU level, the lowest first.
+    pub fn parse_levels(bytes: &[u8]) -> Result<Vec<Self>> {
+        let text = String::from_utf8_lossy(bytes);
+        let mut levels = text.split_inclusive("\nend\n");
+        let lowest = levels.next().unwrap_or_default();
+        // A section may be padded.
+        let higher = levels.take_while(|level| level.starts_with(MAGIC));
+        [lowest].into_iter().chain(higher).map(|level| Self::parse(level.as_bytes())).collect()
+    }
+
     fn read_line(&mut self, line: &str) -> Option<()> {
         let unescape = |field: &str| {
             ESCAPES
@@ -234,6 +244,8 @@ mod tests {
                 ..Manifest::default()
             };
             let text = manifest.to_text().into_bytes();
+            let twice = [&text[..], &text, b"\0\0"].concat();
+            prop_assert_eq!(Manifest::parse_levels(&twice).unwrap(), [manifest.clone(), manifest.clone()]);
             prop_assert_eq!(Manifest::parse(&text).unwrap(), manifest);
             prop_assert!(Manifest::parse(&text[..((text.len() - 1) as f64 * cut) as usize]).is_err());
         }

@@ -38,7 +38,7 @@ pub enum OptLevel {
 /// A module of LLVM IR for one target. Its fields are dropped in order.
 #[derive(Debug)]
 pub struct LlvmModule {
-    module: Owned<LLVMModule>,
+    pub(crate) module: Owned<LLVMModule>,
     machine: Owned<LLVMOpaqueTargetMachine>,
     context: Owned<LLVMContext>,
     /// The context's handler points here.
@@ -134,7 +134,11 @@ impl LlvmModule {
     }
 
     pub fn optimize(&mut self) -> Result<()> {
-        let passes = c_string(&format!("default<{:?}>", self.level));
+        self.run_passes(&format!("default<{:?}>", self.level))
+    }
+
+    pub(crate) fn run_passes(&mut self, passes: &str) -> Result<()> {
+        let passes = c_string(passes);
         // SAFETY: the objects are alive.
         unsafe {
             let options = Owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
@@ -163,6 +167,16 @@ impl LlvmModule {
     /// Adds the definitions in a text of LLVM IR, which no other object file will see.
     pub fn link(&mut self, text: &str) -> Result<()> {
         let own: HashSet<_> = self.definitions().into_iter().collect();
+        self.absorb(text.as_bytes())?;
+        for added in self.definitions().into_iter().filter(|value| !own.contains(value)) {
+            // SAFETY: the value is alive.
+            unsafe { LLVMSetLinkage(added, LLVMLinkage::LLVMInternalLinkage) };
+        }
+        Ok(())
+    }
+
+    /// Adds a module of LLVM IR, as text or bitcode.
+    pub(crate) fn absorb(&mut self, text: &[u8]) -> Result<()> {
         let (mut other, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the objects are alive. Linking consumes `other`.
         unsafe {
@@ -184,9 +198,6 @@ impl LlvmModule {
             retarget(other, self.machine.0);
             // A failure is reported to the context's handler.
             llvm_sys::linker::LLVMLinkModules2(self.module.0, other);
-            for added in self.definitions().into_iter().filter(|value| !own.contains(value)) {
-                LLVMSetLinkage(added, LLVMLinkage::LLVMInternalLinkage);
-            }
         }
         Ok(())
     }

@@ -27,6 +27,7 @@ mod levels;
 pub mod llvm;
 mod llvm_ops;
 mod location;
+mod merging;
 mod op;
 mod promises;
 mod scalar_ops;

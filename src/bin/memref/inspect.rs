@@ -22,7 +22,7 @@ pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
     // Source is not loaded, so it may declare functions that only a Rust program can bind.
     let mut verdict = String::new();
     let signatures: Vec<_> = if load::is_source(options) {
-        let compiled = load::compile(options, "native", progress)?;
+        let compiled = load::compile(options, &[], progress)?;
         verdict =
             compiled.unverified().map_or(VERIFIED.into(), |reason| format!("{reason}")) + "\n\n";
         compiled
@@ -68,7 +68,7 @@ pub fn plans(options: &ModuleOptions, progress: &Progress) -> Result<()> {
         let path = options.path.display();
         return Err(format!("{path} is already compiled: --plans needs the module's source").into());
     }
-    let compiled = load::compile(options, "native", progress)?;
+    let compiled = load::compile(options, &[], progress)?;
     progress.hide();
     let text = match compiled.plans().collect::<Vec<_>>().join("\n") {
         text if text.is_empty() => "The module has no array operations to plan.".into(),

@@ -40,7 +40,7 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
     Ok(signature.map(|signature| (function_name(options), signature)))
 }
 
-pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Result<Compiled> {
+pub fn compile(options: &ModuleOptions, cpus: &[String], progress: &Progress) -> Result<Compiled> {
     if options.convention.is_some() {
         return Err(format!(
             "--convention is for foreign libraries, and {} is not a shared library",
@@ -71,8 +71,10 @@ pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Resul
         .checks(!no_checks)
         .exact_arithmetic(*exact_arithmetic)
         .threads(options.threads.map_or(1, usize::from))
-        .cpu(cpu)
         .on_stage(move |stage| observer.enter(stage));
+    if !cpus.is_empty() {
+        compiler = compiler.cpus(cpus);
+    }
     if let Some(path) = schedule {
         let text =
             fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
@@ -98,7 +100,12 @@ pub fn compile(options: &ModuleOptions, cpu: &str, progress: &Progress) -> Resul
     Ok(compiler.compile_file(&options.path)?)
 }
 
-pub fn build(options: &ModuleOptions, output: &Path, cpu: &str, progress: &Progress) -> Result<()> {
+pub fn build(
+    options: &ModuleOptions,
+    output: &Path,
+    cpus: &[String],
+    progress: &Progress,
+) -> Result<()> {
     if is_library(&options.path) {
         return Err(format!("{} is already a shared library", options.path.display()).into());
     }
@@ -114,7 +121,7 @@ pub fn build(options: &ModuleOptions, output: &Path, cpu: &str, progress: &Progr
     {
         return Err(format!("--output would overwrite the module, {}", output.display()).into());
     }
-    let compiled = compile(options, cpu, progress)?;
+    let compiled = compile(options, cpus, progress)?;
     progress.enter("link");
     Ok(compiled.write_library(output)?)
 }
@@ -134,7 +141,7 @@ pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
     if let Some(threads) = options.threads {
         loading = loading.threads(threads.into());
     }
-    let compiled = is_source(options).then(|| compile(options, "native", progress)).transpose()?;
+    let compiled = is_source(options).then(|| compile(options, &[], progress)).transpose()?;
     if compiled.is_none() && options.compile != CompileOptions::default() {
         return Err(format!(
             "{} is already compiled, so the options for compiling do not apply",

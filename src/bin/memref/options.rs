@@ -52,9 +52,9 @@ pub enum Command {
         /// The library to write
         #[arg(long, short, value_name = "LIBRARY.so")]
         output: PathBuf,
-        /// native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4
+        /// native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4. Of several, the best is chosen at load
         #[arg(long, default_value = "native")]
-        cpu: String,
+        cpu: Vec<String>,
     },
 }
 

@@ -18,6 +18,7 @@ use std::collections::{HashMap, HashSet};
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::manifest::{MANIFEST_SYMBOL, Manifest, ResultShape, State};
+use mlir_memref_format::table::is_helper;
 use mlir_memref_format::target::System;
 use mlir_memref_ir::{Builder, Ir, Op};
 
@@ -32,6 +33,7 @@ pub(crate) fn generate(
     interface: Interface,
     mut manifest: Manifest,
     system: System,
+    is_linked: bool,
 ) -> Result<Manifest> {
     let module = ir.module();
     failure::recover_assertions(module);
@@ -46,6 +48,8 @@ pub(crate) fn generate(
             .any(|name| name.starts_with("mlirAsyncRuntime") || name.starts_with("__kmpc_"));
     manifest.state = if starts_threads { State::Memory } else { interface.state };
     manifest.imports = imports::find(module, &functions, &interface)?;
+    // Code that is linked into a program gets libm's functions from the program's linker.
+    manifest.imports.retain(|import| !is_linked || !import.is_known() || is_helper(&import.symbol));
 
     imports::widen_integers(module, &functions, &manifest.imports);
     let fallible = failure::return_early(ir, &functions, &manifest.imports)?;

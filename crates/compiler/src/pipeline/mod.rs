@@ -13,6 +13,7 @@ use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::interface::Interface;
+use crate::backend::Lowered;
 use crate::input::{limits, source};
 use crate::request::{Artifact, Observer, Options, Pipeline, Request};
 use crate::verify::Verified;
@@ -180,37 +181,50 @@ fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> 
 
 /// Compiles a module.
 pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
+    const STAGE: &str = "machine code";
     on_own_thread(|| {
-        let start = |stage| observer.on_stage.into_iter().for_each(|hear| hear(stage));
-        let end = |stage, unit: &Unit| {
-            observer.on_ir.into_iter().for_each(|hear| hear(stage, &unit.module().print()))
-        };
-        let mut stage = PARSE;
-        start(stage);
-        let mut unit = guarded(stage, stage, || Unit::parse(request))?;
-        for pass in PASSES {
-            if !unit.wants(pass) {
-                continue;
-            }
-            if pass.stage != stage {
-                end(std::mem::replace(&mut stage, pass.stage), &unit);
-                start(stage);
-            }
-            unit.run(pass)?;
+        let (options, mut levels) = (request.options, backend::levels::Levels::default());
+        for target in &options.higher_levels {
+            let request = Request { target: target.clone(), ..*request };
+            let unit = run_passes(&request, observer)?;
+            let lowered = Lowered { ir: unit.ir, target, options, verified: unit.verdict.ok() };
+            guarded(STAGE, STAGE, || levels.add(lowered, unit.manifest))?;
         }
-        end(stage, &unit);
-        stage = "machine code";
-        start(stage);
+        let unit = run_passes(request, observer)?;
+        observer.on_stage.into_iter().for_each(|hear| hear(STAGE));
         let verified = unit.verdict.as_ref().ok().copied();
-        let emit =
-            || backend::emit_object(unit.ir, &request.target, request.options.opt_level, verified);
+        let lowered = Lowered { ir: unit.ir, target: &request.target, options, verified };
+        let emit = || backend::emit_object(lowered, &mut levels);
         Ok(Artifact {
-            object: guarded(stage, stage, emit)?,
+            object: guarded(STAGE, STAGE, emit)?,
             manifest: unit.manifest,
+            higher_levels: levels.manifests,
             plans: unit.plans,
             unverified: unit.verdict.err(),
         })
     })
+}
+
+fn run_passes<'a>(request: &'a Request, observer: Observer) -> Result<Unit<'a>> {
+    let start = |stage| observer.on_stage.into_iter().for_each(|hear| hear(stage));
+    let end = |stage, unit: &Unit| {
+        observer.on_ir.into_iter().for_each(|hear| hear(stage, &unit.module().print()))
+    };
+    let mut stage = PARSE;
+    start(stage);
+    let mut unit = guarded(stage, stage, || Unit::parse(request))?;
+    for pass in PASSES {
+        if !unit.wants(pass) {
+            continue;
+        }
+        if pass.stage != stage {
+            end(std::mem::replace(&mut stage, pass.stage), &unit);
+            start(stage);
+        }
+        unit.run(pass)?;
+    }
+    end(stage, &unit);
+    Ok(unit)
 }
 
 /// How much of the table [`ir_after`] runs.

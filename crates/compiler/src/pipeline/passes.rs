@@ -262,7 +262,8 @@ fn generate_entries(unit: &mut Unit) -> Result<()> {
     let (interface, manifest) =
         (std::mem::take(&mut unit.interface), std::mem::take(&mut unit.manifest));
     let system = unit.request.target.platform.system;
-    unit.manifest = entry::generate(&unit.ir, interface, manifest, system)?;
+    let is_linked = unit.options().namespace.is_some();
+    unit.manifest = entry::generate(&unit.ir, interface, manifest, system, is_linked)?;
     Ok(())
 }
 
