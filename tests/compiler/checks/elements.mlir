@@ -74,3 +74,20 @@ func.func @scatter_many(%t: !T, %n: index) -> !T {
   %r = tensor.scatter %o into %t[%i] scatter_dims([0]) unique : (!T, !T, tensor<?x1xindex>) -> !T
   return %r : !T
 }
+
+// -----
+/// Upstream would fold the conversion into the gather, and hand its check to the sparsifier.
+// RUN: @f([1, 0], [1, 0]) -> [0, 1]
+// RUN: @f([1, 0], [0, 100000000000]) fails: out of bounds
+#each = affine_map<(i) -> (i)>
+func.func @f(%t: tensor<?xf32>, %indices: tensor<2xindex>) -> tensor<2xf32, $sparse_vector> {
+  %empty = tensor.empty() : tensor<2xf32>
+  %picked = linalg.generic {indexing_maps = [#each, #each], iterator_types = ["parallel"]}
+      ins(%indices : tensor<2xindex>) outs(%empty : tensor<2xf32>) {
+  ^bb0(%i: index, %old: f32):
+    %x = tensor.extract %t[%i] : tensor<?xf32>
+    linalg.yield %x : f32
+  } -> tensor<2xf32>
+  %r = sparse_tensor.convert %picked : tensor<2xf32> to tensor<2xf32, $sparse_vector>
+  return %r : tensor<2xf32, $sparse_vector>
+}

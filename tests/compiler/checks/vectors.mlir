@@ -71,3 +71,13 @@ func.func @gather(%m: !M, %n: index, %pad: i32) -> i32 {
   %r = vector.extract %v[1] : i32 from vector<2xi32>
   return %r : i32
 }
+
+// -----
+/// MLIR's verifier does not look at a position that is an operand, even a constant one.
+// RUN: @f(1) fails: `vector.extract` & index 1000 is out of bounds
+func.func @f(%x: f32) -> f32 {
+  %far = arith.constant 1000 : index
+  %v = vector.broadcast %x : f32 to vector<4xf32>
+  %r = vector.extract %v[%far] : f32 from vector<4xf32>
+  return %r : f32
+}

@@ -1,6 +1,6 @@
 //! Checks the indices of each load, store, extraction and insertion.
 
-use mlir_memref_ir::{Attr, Builder, Expr, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, DYNAMIC, Expr, Op, Predicate, Value};
 
 use super::{Checker, Size};
 
@@ -229,7 +229,8 @@ fn position(checker: &mut Checker, op: Op, vector: usize) {
     for (axis, (index, size)) in
         positions.into_iter().zip(op.operand(vector).ty().shape()).enumerate()
     {
-        if let (None, Some(size)) = (index.constant().and_then(Attr::integer), size) {
+        // MLIR's verifier has seen only the positions that are attributes.
+        if let (DYNAMIC, Some(size)) = (op.integers("static_position")[axis], size) {
             in_bounds(checker, op, axis, index, b.index(size));
         }
     }

@@ -10,10 +10,14 @@ pub(super) fn check(checker: &mut Checker, op: Op) {
         "memref.realloc" => op.operands().split_off(1),
         _ => return,
     };
-    if sizes.is_empty() {
+    let (b, ty) = (Builder::before(op), op.result().ty());
+    // Folding may have made constant sizes a part of the type, since the source's types were judged.
+    let times = |bytes: i64, size: i64| bytes.checked_mul(size.max(1));
+    if sizes.is_empty()
+        && ty.shape().into_iter().flatten().try_fold(element_bytes(ty), times).is_some()
+    {
         return;
     }
-    let (b, ty) = (Builder::before(op), op.result().ty());
     checker.not_negative(op, &sizes);
     // An empty array's other sizes still make up its strides.
     let statics = ty

@@ -22,7 +22,7 @@ pub(crate) use origins::note_origins;
 
 use mlir_memref_ir::{Builder, Op};
 
-use crate::analysis::structured::touches_sparse;
+use crate::analysis::structured::{is_fresh, touches_sparse};
 use crate::marks::DEFERRED;
 use checker::Checker;
 use size::Size;
@@ -75,6 +75,15 @@ pub(crate) fn scalar_operations(module: Op) {
 /// Checks that the size of each allocation can be computed.
 pub(crate) fn allocations(module: Op) {
     each_op(module, allocation::check);
+}
+
+/// Checks each new sparse tensor, by when the sparsifier has made those that it needs itself.
+pub(crate) fn sparse_allocations(module: Op) {
+    each_op(module, |checker, op| {
+        if op.results().first().is_some_and(|&result| is_fresh(result)) {
+            sparse::new_tensor(checker, op);
+        }
+    });
 }
 
 fn each_op(module: Op, mut check: impl FnMut(&mut Checker, Op)) {

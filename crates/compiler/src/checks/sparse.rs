@@ -1,29 +1,34 @@
 //! Checks what is peculiar to sparse tensors.
 
-use mlir_memref_format::signature::{Part, Type};
+use mlir_memref_format::signature::{Level, LevelFormat, Part};
 use mlir_memref_ir::{Builder, LevelStorage, Op, Predicate};
 
 use super::Checker;
-use crate::analysis::types::read_type;
+use crate::analysis::sparse::sparse_type;
+use crate::analysis::structured::is_fresh;
 
 pub(super) fn check(checker: &mut Checker, op: Op) {
     match op.name() {
         "sparse_tensor.convert" | "tensor.empty" if op.result().ty().is_sparse() => {
-            blocks(checker, op)
+            new_tensor(checker, op)
         }
         "sparse_tensor.disassemble" => room(checker, op),
         _ => {}
     }
 }
 
-/// A new block-sparse tensor must be a whole number of blocks.
-fn blocks(checker: &mut Checker, op: Op) {
-    let Ok(Type::Sparse(ty)) = read_type(op.result().ty()) else { return };
-    let b = Builder::before(op);
-    for level in ty.encoding().levels() {
-        if let (Part::Block(block), None) = (level.part(), ty.shape()[level.axis()]) {
-            let shaped = if op.is("tensor.empty") { op.result() } else { op.operand(0) };
-            let (size, block) = (checker.size(shaped, level.axis()), b.index(block as i64));
+/// A new tensor must be a whole number of blocks, and its dense levels must be countable.
+pub(super) fn new_tensor(checker: &mut Checker, op: Op) {
+    let Some(ty) = sparse_type(op.result().ty()) else { return };
+    let (b, levels) = (Builder::before(op), ty.encoding().levels());
+    let shaped = if is_fresh(op.result()) { op.result() } else { op.operand(0) };
+    let size = |checker: &mut Checker, axis: usize| match ty.shape()[axis] {
+        Some(size) => b.index(size as i64),
+        None => checker.size(shaped, axis),
+    };
+    for level in levels {
+        if let Part::Block(block) = level.part() {
+            let (size, block) = (size(checker, level.axis()), b.index(block as i64));
             checker.require(
                 op,
                 b.compare(b.rem(size, block), Predicate::Eq, b.index(0)),
@@ -31,6 +36,19 @@ fn blocks(checker: &mut Checker, op: Op) {
                 &[size, block],
             );
         }
+    }
+    // The sparsifier multiplies the sizes of neighbouring ones, and lets that wrap.
+    for run in
+        levels.split(|level| level.format() != LevelFormat::Dense).filter(|run| run.len() > 1)
+    {
+        let length = |level: &Level| match level.part() {
+            Part::WithinBlock(block) => b.index(block as i64),
+            _ => {
+                b.max(b.div(size(checker, level.axis()), b.index(level.step() as i64)), b.index(1))
+            }
+        };
+        let lengths: Vec<_> = run.iter().map(length).collect();
+        checker.product(op, &lengths);
     }
 }
 

@@ -82,7 +82,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("sparsify", "sparse-destinations", &[BuiltIn, Sparse], Edit(memory::destinations::unshare)),
     pass("sparsify", "sparse-operands", &[BuiltIn, Sparse], Run(|unit| sparse::mend_operands(&mut unit.ir))),
     pass("sparsify", "mark-sparse-sums", &[Fast, Sparse, Relaxed], Edit(kernels::math::mark_sparse_sums)),
-    pass("sparsify", "sparsify", &[BuiltIn, Sparse], Run(|unit| sparse::sparsify(&mut unit.ir))),
+    pass("sparsify", "sparsify", &[BuiltIn, Sparse], Run(sparsify)),
 
     pass("bufferize", "order-foralls", &[BuiltIn], Edit(lower::control::order_foralls)),
     pass("bufferize", "unmask", &[BuiltIn, Has("vector.mask")], Upstream("func.func(lower-vector-mask)")),
@@ -226,6 +226,11 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
 fn prepare_sparse(unit: &mut Unit) -> Result<()> {
     let is_checked = unit.options().checks;
     sparse::prepare(&mut unit.ir, is_checked)
+}
+
+fn sparsify(unit: &mut Unit) -> Result<()> {
+    let is_checked = unit.options().checks;
+    sparse::sparsify(&mut unit.ir, is_checked)
 }
 
 fn inline(unit: &mut Unit) -> Result<()> {

@@ -63,8 +63,8 @@ struct Gemm {
     is_exact: bool,
 }
 
-fn scratch(b: Builder, ty: &str, length: Value) -> Value {
-    b.located(b.location.marked(OVERWRITTEN)).allocate("memref.alloc", b.context.ty(ty), &[length])
+fn scratch(b: Builder, ty: &str, sizes: &[Value]) -> Value {
+    b.located(b.location.marked(OVERWRITTEN)).allocate("memref.alloc", b.context.ty(ty), sizes)
 }
 
 impl Gemm {

@@ -15,8 +15,10 @@ pub(super) struct Tables {
 impl Tables {
     /// `strides` has, for each operand, its stride along each of the loops that have these `sizes`.
     pub fn build(b: Builder, gemm: &Gemm, sizes: &[Value], strides: &[Vec<Value>]) -> Self {
-        let room = b.product(sizes.iter().map(|&size| b.max(size, b.index(1))));
-        let memory = scratch(b, &format!("memref<{}x?xi64>", strides.len()), room);
+        // With an axis for each loop, the allocation's check finds a product that overflows.
+        let lengths: Vec<_> = sizes.iter().map(|&size| b.max(size, b.index(1))).collect();
+        let ty = format!("memref<{}x{}i64>", strides.len(), "?x".repeat(sizes.len()));
+        let (memory, room) = (scratch(b, &ty, &lengths), b.product(lengths));
         let table = |(operand, strides): (usize, &Vec<Value>)| {
             let table = words(b, b.pointer_to(memory), b.mul(room, b.index(operand as i64)));
             b.write(b.llvm_integer(0, 64), table);

@@ -90,7 +90,7 @@ impl Gemm {
         let buffer = scratch(
             b,
             &format!("memref<?x{}>", variant.c),
-            b.select(is_packed, zero, b.mul(block_width, block_depth)),
+            &[b.select(is_packed, zero, b.mul(block_width, block_depth))],
         );
         let (row_blocks, column_blocks) =
             (b.div_ceil(rows, block_rows), b.div_ceil(columns, block_width));

@@ -28,15 +28,17 @@ use mlir_memref_ir::{Block, Builder, Ir, Op};
 
 use crate::analysis::sparse::sparse_type;
 use crate::analysis::structured::{Generic, touches_sparse};
+use crate::checks;
 
 /// The sparse half of upstream's `sparsification-and-bufferization`, less its hoisting, which moves
 /// accesses above their checks. `sparse-assembler` is left out too: it cannot take dynamic shapes,
 /// and the sparsifier's own storage can be passed with no copy.
 const TO_LOOPS: &str =
     "func.func(empty-tensor-to-alloc-tensor), sparse-reinterpret-map, sparsification";
-const TO_BUFFERS: &str = "
+const TO_INSERTIONS: &str = "
     func.func(empty-tensor-to-alloc-tensor),
-    func.func(stage-sparse-ops), lower-sparse-ops-to-foreach{enable-runtime-library=false},
+    func.func(stage-sparse-ops), lower-sparse-ops-to-foreach{enable-runtime-library=false}";
+const TO_BUFFERS: &str = "
     sparse-reinterpret-map{scope=except-generic}, func.func(lower-sparse-foreach-to-scf),
     sparse-tensor-codegen, sparse-buffer-rewrite,
     reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, linalg-generalize-named-ops";
@@ -105,11 +107,19 @@ pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn sparsify(ir: &mut Ir) -> Result<()> {
+pub(crate) fn sparsify(ir: &mut Ir, is_checked: bool) -> Result<()> {
     let context = |error: Error| error.context("MLIR's sparsifier cannot lower this module");
+    let check_allocations = |ir: &Ir| {
+        if is_checked {
+            checks::sparse_allocations(ir.module());
+        }
+    };
+    check_allocations(ir);
     ir.run(TO_LOOPS).map_err(context)?;
     declined::settle_generics(ir)?;
     declined::refuse_others(ir)?;
+    ir.run(TO_INSERTIONS).map_err(context)?;
+    check_allocations(ir);
     ir.run(TO_BUFFERS).map_err(context)
 }
 

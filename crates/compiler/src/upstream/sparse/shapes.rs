@@ -3,16 +3,23 @@
 use mlir_memref_format::signature::{Part, SparseType};
 use mlir_memref_ir::{Builder, Context, Op, Ty, Value};
 
+use crate::analysis::effects::{Effect, effect_of};
 use crate::analysis::sparse::{buffers, reassemble, sparse_type};
-use crate::analysis::structured::Generic;
+use crate::analysis::structured::{Generic, touches_sparse};
 
 /// Upstream folds a conversion into the operation before it, and gives that one's `tensor.empty`
 /// the new type but not its sizes. So a change between static and dynamic sizes is made apart. So is
 /// any conversion after a `reduce` or a `select`, which go wrong when their output is made dense.
+/// A dense body with a check or a call stays dense, since the sparsifier would drop it or crash.
 pub(super) fn separate_casts(module: Op) {
     for op in module.find(&["sparse_tensor.convert", "tensor.cast"]) {
         let (source, target) = (op.operand(0), op.result().ty());
         let Some(producer) = source.defined_by("linalg.generic") else { continue };
+        let has_effect = |inner: Op| matches!(effect_of(inner), Effect::Check | Effect::Call);
+        if target.is_sparse() && !touches_sparse(producer) && producer.walk().any(has_effect) {
+            op.set_operand(0, Builder::before(op).copy_tensor(source));
+            continue;
+        }
         let needs_format =
             !producer.find(&["sparse_tensor.reduce", "sparse_tensor.select"]).is_empty();
         if source.ty().shape() == target.shape() && !(needs_format && source.ty().is_sparse()) {
