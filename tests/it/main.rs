@@ -36,4 +36,5 @@ mod sparse_threads;
 mod support;
 #[path = "../support/type_text.rs"]
 mod type_text;
+mod verified;
 mod weights;

@@ -1,5 +1,6 @@
 //! Generates valid functions, compiles and calls them, and compares what they do with an
-//! interpreter. A failure is shrunk, and printed with its inputs, seed and configuration.
+//! interpreter. Each must also verify, and survive inputs that are out of range. A failure
+//! is shrunk, and printed with its inputs, seed and configuration.
 //!
 //! | variable | meaning |
 //! |---|---|

@@ -1,10 +1,10 @@
-//! Takes from LLVM's instructions the flags that make a result poison when they are untrue.
+//! Takes from LLVM's integer instructions the flags that make a result poison when they are untrue.
 //!
 //! MLIR's lowerings add some of their own, as properties that its C API cannot reach.
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
-use llvm_sys::{LLVMFastMathNoInfs, LLVMFastMathNoNaNs, LLVMGEPFlagNUW, LLVMOpcode};
+use llvm_sys::{LLVMGEPFlagNUW, LLVMOpcode};
 
 use crate::LlvmModule;
 
@@ -47,13 +47,6 @@ unsafe fn drop_flags(instruction: LLVMValueRef, may_step_back: bool) {
             LLVMGetElementPtr if may_step_back => {
                 let flags = LLVMGEPGetNoWrapFlags(instruction);
                 LLVMGEPSetNoWrapFlags(instruction, flags & !LLVMGEPFlagNUW);
-            }
-            _ if LLVMCanValueUseFastMathFlags(instruction) != 0 => {
-                let flags = LLVMGetFastMathFlags(instruction);
-                LLVMSetFastMathFlags(
-                    instruction,
-                    flags & !(LLVMFastMathNoNaNs | LLVMFastMathNoInfs),
-                );
             }
             _ => {}
         }

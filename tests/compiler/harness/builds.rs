@@ -67,6 +67,20 @@ pub fn expect_refusal(case: &Case, words: &str) -> Result {
     Ok(())
 }
 
+pub fn expect_verdict(case: &Case, verdict: &str) -> Result {
+    let compiled = compile(case, NATIVE, &case.settings.variants()[0])??;
+    let outcome = compiled.expect("it is for this machine").load_verified();
+    if verdict == "verified" {
+        return Ok(outcome.map(drop)?);
+    }
+    let error = expect_error(outcome, "Unverified", verdict)?;
+    ensure!(
+        error.location().is_some() || !verdict.starts_with('`'),
+        "there is no line in: {error}"
+    );
+    Ok(())
+}
+
 /// Gives nothing if this CPU cannot run the code.
 fn load(compiled: &Compiled) -> Result<Option<Module>> {
     // SAFETY: the tests' modules keep the contract, given their checks.

@@ -38,6 +38,8 @@ pub struct Case<'a> {
     /// Each with its line.
     pub calls: Vec<(usize, Call)>,
     pub error: Option<String>,
+    /// `verified`, or words of the reason why not.
+    pub verdict: Option<String>,
 }
 
 impl<'a> Case<'a> {
@@ -54,7 +56,7 @@ impl<'a> Case<'a> {
 
     /// Whether it says what comes of compiling the whole module.
     pub fn has_outcome(&self) -> bool {
-        self.error.is_some() || !self.calls.is_empty()
+        self.error.is_some() || self.verdict.is_some() || !self.calls.is_empty()
     }
 
     fn add(&mut self, &Directive { line, ref name, ref text }: &Directive) -> Result {
@@ -69,6 +71,7 @@ impl<'a> Case<'a> {
             "UPSTREAM" => self.passes.push(pass(None)),
             "RUN" => self.calls.push((line, Call::parse_run(text)?)),
             "AGREES" => self.calls.push((line, Call::parse_agreement(text)?)),
+            "VERDICT" => ensure!(self.verdict.replace(text.clone()).is_none(), "a second VERDICT"),
             "ERROR" => ensure!(self.error.replace(text.clone()).is_none(), "a second ERROR"),
             _ => {
                 let check = Check::parse(line, name, text, &self.settings.targets).ok_or(format!(

@@ -28,6 +28,8 @@ const MISTAKES: &[(&str, &str)] = &[
     ("// TARGETS: x86-64 aarch64\n// PASS: fuse\n// CHECK: module\n// AARCH64: mulf", "aarch64: "),
     ("// UPSTREAM: cse\n// CHECK: mlir-opt crashed", "not found"),
     ("// ERROR: anything", "got none"),
+    ("// VERDICT: recursive", "got none"),
+    ("// OPTIONS: no-checks\n// VERDICT: verified", "checks off"),
     (
         "// PASS: refuse-leftovers\n// OPTIONS: custom=nonsense\n// ERROR: nonsense",
         "refused before",

@@ -41,6 +41,9 @@ fn test_case(case: &Case) -> Result {
     if let Some(words) = &case.error {
         return builds::expect_refusal(case, words);
     }
+    if let Some(verdict) = &case.verdict {
+        builds::expect_verdict(case, verdict)?;
+    }
     if !case.calls.is_empty() || !case.settings.targets.is_empty() {
         let builds = builds::load_all(case)?;
         for (line, call) in &case.calls {

@@ -26,7 +26,7 @@ macro_rules! native_types {
             }
         })*
 
-        fn hold(argument: &Argument) -> Box<dyn Held> {
+        pub(super) fn hold(argument: &Argument) -> Box<dyn Held> {
             match argument.var.ty.element {
                 $($element => hold_as::<$rust>(argument),)*
                 odd => unreachable!("{odd} is in a signature"),
@@ -80,7 +80,7 @@ fn check_result_as<T: Native>(ty: Type, result: &Value, expected: &Array) -> Res
 }
 
 /// An argument, as the caller holds it.
-trait Held {
+pub(super) trait Held {
     fn lend(&mut self) -> Arg<'_>;
     fn lend_for_writing(&mut self) -> Arg<'_> {
         self.lend()

@@ -6,6 +6,7 @@ use mlir_memref::{Arena, Module};
 
 use super::allocator::live_bytes;
 use super::call::{call, call_into};
+use super::wild;
 use crate::case::{Configuration, Recipe, module_text};
 use crate::program::{Function, Passing};
 
@@ -39,14 +40,15 @@ fn load(configuration: Configuration, functions: &[&Function]) -> mlir_memref::R
         }
     }
     let compiled = compiler.compile(module_text(functions.iter().copied()))?;
+    // Every generated module must verify.
+    let module = compiled.load_verified()?;
     if !configuration.is_library {
-        // SAFETY: generated modules keep the contract, and only this process is at stake.
-        return unsafe { compiled.load() };
+        return Ok(module);
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("random.so");
     compiled.write_library(&path)?;
-    // SAFETY: as above.
+    // SAFETY: the module is verified, and the file is the one just written.
     unsafe { Module::open(&path) }
 }
 
@@ -77,6 +79,7 @@ fn check(recipes: &[Recipe]) -> Result<(), String> {
                 _ => {}
             }
         }
+        wild::survive(&compiled, function, recipes[position].seed)?;
     }
     println!("unloading");
     Ok(())

@@ -5,6 +5,7 @@ mod allocator;
 mod call;
 mod child;
 mod parent;
+mod wild;
 
 pub use child::serve;
 pub use parent::{Failure, attempt};

@@ -1,7 +1,9 @@
 //! Gives a value to all that would be poison in a verified module.
 //!
 //! A check of poison proves nothing: LLVM may take it as one number in the check and as another in
-//! the access. The flags that LLVM's own instructions carry are dropped by the backend.
+//! the access. The flags that lowerings put on integer instructions are dropped by the backend.
+
+use std::collections::HashMap;
 
 use mlir_memref_ir::{Attr, Builder, Op, Value};
 
@@ -20,9 +22,14 @@ pub(crate) fn define_source(module: Op) {
 }
 
 /// Fixes the results of shifts and conversions that may be out of range, which takes no instruction,
-/// and zeroes the globals that have no initial value.
+/// drops the promises that no float is NaN or infinite, and zeroes the globals that have no value.
 pub(crate) fn freeze(module: Op) {
+    let (context, mut lessened) = (module.context(), HashMap::new());
     for op in module.descendants() {
+        if let Some(old) = op.attr("fastmathFlags") {
+            let lessen = || old.without_flag(context, "nnan").without_flag(context, "ninf");
+            op.set_attr("fastmathFlags", *lessened.entry(old).or_insert_with(lessen));
+        }
         let may_be_poison = match op.name() {
             "llvm.fptosi" | "llvm.fptoui" => true,
             "llvm.shl" | "llvm.lshr" | "llvm.ashr" => !is_small_shift(op.operand(1)),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Attr, Op, Ty};
+use mlir_memref_ir::{Attr, Op, Ty, Value};
 
 use super::{Verdict, require};
 use crate::analysis::calls::CallGraph;
@@ -67,26 +67,35 @@ impl Stack {
             }
             _ => {}
         }
-        if op.results().iter().any(|result| result.ty().is_unranked()) {
-            // Its descriptor is on the stack, and has a size for each axis.
-            let runs_once = |outer: Op| {
-                matches!(outer.name(), "builtin.module" | "func.func" | "scf.if" | "tosa.cond_if")
-            };
-            require(
-                !op.is("tensor.reshape") && !op.is("memref.reshape"),
-                "gives an array of any rank, so the stack has no bound",
-            )?;
-            require(
-                op.ancestors().skip(1).all(runs_once) && !follows_a_jump(op),
-                "gives an unranked array in a loop, so the stack may grow without bound",
-            )?;
-        }
+        check_unranked(op)?;
         self.own = self.own.saturating_add(bytes(op));
         if self.own.saturating_add(self.deepest) > MOST_BYTES {
             return Err(format!("takes the stack past the limit of {} KiB", MOST_BYTES >> 10));
         }
         Ok(())
     }
+}
+
+/// The descriptor of an unranked array is on the stack, and has a size for each axis.
+fn check_unranked(op: Op) -> Verdict {
+    let has_unranked = |values: Vec<Value>| values.iter().any(|value| value.ty().is_unranked());
+    let (gives, only_reads) =
+        (has_unranked(op.results()), matches!(op.dialect(), "tensor" | "memref"));
+    if !gives && (only_reads || !has_unranked(op.operands())) {
+        return Ok(());
+    }
+    require(
+        !op.is("tensor.reshape") && !op.is("memref.reshape"),
+        "gives an array of any rank, so the stack has no bound",
+    )?;
+    let runs_once = |outer: Op| {
+        outer.regions().is_empty()
+            || matches!(outer.name(), "builtin.module" | "func.func" | "scf.if" | "tosa.cond_if")
+    };
+    require(
+        op.ancestors().all(runs_once) && !follows_a_jump(op),
+        "has an unranked array in a loop, so the stack may grow without bound",
+    )
 }
 
 /// No jump leads to the first block of a region, so only the others can be in a loop of jumps.
