@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use mlir_memref_compiler::Artifact;
 
-use super::{engine, linker};
+use super::{engine, files, linker};
 use crate::call::{LoadOptions, Module, find_function};
 use crate::error::{Error, Result};
 use crate::library::cpu::best_level;
@@ -103,7 +103,15 @@ impl Compiled {
         unsafe { engine::load(&self.0.object, level, is_only_level, manifest, options) }
     }
 
+    /// The header of the [C interface](crate::Compiler::c_interface), if the code has one.
+    pub fn c_header(&self) -> Option<&str> {
+        Some(&self.0.for_c.as_ref()?.header)
+    }
+
     /// Writes a shared library that [`Module::open`] can load with no MLIR or LLVM.
+    ///
+    /// A path that ends in `.a`, `.o`, `.ll` or `.s` gets an archive, an object, LLVM IR or assembly
+    /// instead. Those need the [C interface](crate::Compiler::c_interface), and export nothing else.
     ///
     /// The file appears whole or not at all. It is linked by the C compiler that `CC` names, or by
     /// `cc`.
@@ -112,6 +120,9 @@ impl Compiled {
     ///
     /// Fails if the file cannot be written, or the linker is missing or refuses the code.
     pub fn write_library(&self, path: impl AsRef<Path>) -> Result<()> {
+        if let Some(form) = files::form_of(path.as_ref()) {
+            return files::write(self.0.for_c.as_ref(), form, path.as_ref());
+        }
         linker::write_library(&self.0.object, path.as_ref())
     }
 }

@@ -146,6 +146,16 @@ impl Compiler {
         self
     }
 
+    /// Adds functions through which C, or any language that can call C, runs the code with no Rust.
+    /// Their names start with `prefix`, in which anything but ASCII letters and digits becomes `_`.
+    ///
+    /// [`Compiled::c_header`] declares them, and [`Compiled::write_library`] can then also write
+    /// archives, objects, LLVM IR and assembly. `docs/other-languages.md` describes the interface.
+    pub fn c_interface(mut self, prefix: impl Into<String>) -> Self {
+        self.options.c_prefix = Some(prefix.into());
+        self
+    }
+
     /// Calls `observer` with each stage's name as the stage starts.
     pub fn on_stage(mut self, observer: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.on_stage = Some(Arc::new(observer));

@@ -3,6 +3,7 @@
 mod compiled;
 mod compiler;
 mod engine;
+mod files;
 mod foreign_engine;
 mod linker;
 mod object;

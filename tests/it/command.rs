@@ -492,3 +492,40 @@ fn plans_give_each_kernel_or_the_reason() {
     let (code, _, errors) = folder.run(&["inspect", "--plans", "m.so"]);
     assert!(code == Some(1) && errors.contains("needs the module's source"), "{errors}");
 }
+
+#[test]
+fn build_writes_what_the_extension_says_and_a_header() {
+    let folder = Folder::with_module(SCALE);
+    let read = |name| fs::read(folder.0.path().join(name)).unwrap();
+    let has = |name, text: &str| read(name).windows(text.len()).any(|own| own == text.as_bytes());
+    folder.succeeds(&["build", "m.mlir", "-o", "libfast-math.a", "--header", "m.h"]);
+    assert!(read("libfast-math.a").starts_with(b"!<arch>") && has("m.h", "\nint fast_math_scale("));
+    folder.succeeds(&["build", "m.mlir", "-o", "m.ll"]);
+    assert!(has("m.ll", " @m_scale("));
+    folder.succeeds(&["build", "m.mlir", "-o", "m.so"]);
+    assert!(!has("m.so", "m_scale"));
+    folder.succeeds(&["build", "m.mlir", "-o", "m.so", "--header", "m.h"]);
+    assert!(has("m.so", "m_scale"));
+    assert!(folder.succeeds(&["run", "m.so", "[2, 3]", "2"]).ends_with("[4, 3]\n"));
+    for header in ["m.mlir", "./new.o"] {
+        let (code, _, errors) = folder.run(&["build", "m.mlir", "-o", "new.o", "--header", header]);
+        assert!(code == Some(1) && errors.contains("--header would overwrite"), "{errors}");
+    }
+}
+
+#[test]
+fn inspect_gives_the_verdict_and_only_prototypes_that_exist() {
+    let folder = Folder::with_module(SCALE);
+    let shown = folder.succeeds(&["inspect", "m.mlir"]);
+    assert!(
+        shown.contains("The module is verified") && !shown.contains("_mlir_ciface_"),
+        "{shown}"
+    );
+    folder.write("loop.mlir", "func.func @f() {\n  call @f() : () -> ()\n  return\n}");
+    let shown = folder.succeeds(&["inspect", "loop.mlir"]);
+    assert!(shown.contains("loop.mlir:2:3: the module is not verified: `func.call` is recursive"));
+
+    link(folder.0.path(), "f.c", "int _mlir_ciface_f(float x) { return x; }", &[]);
+    let shown = folder.succeeds(&["inspect", "libf.so", "-f", "f", "--signature", "(f32) -> i32"]);
+    assert!(shown.contains("C: i32 _mlir_ciface_f(f32)"), "{shown}");
+}

@@ -4,6 +4,7 @@ mod accuracy;
 mod allocations;
 mod arenas;
 mod bindings;
+mod c_interface;
 mod calls;
 mod checks;
 #[path = "../support/child.rs"]

@@ -1,16 +1,12 @@
 //! From MLIR to an archive.
 
 use std::collections::BTreeSet;
-use std::io::Cursor;
 
-use ar_archive_writer::{
-    ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
-};
-use mlir_memref_compiler::{Observer, Options, Request, compile};
-use mlir_memref_format::error::{Result, bail, error, list};
+use mlir_memref_compiler::{Observer, Options, Request, archive, compile};
+use mlir_memref_format::error::{Result, bail, list};
 use mlir_memref_format::levels;
 use mlir_memref_format::manifest::Manifest;
-use mlir_memref_format::target::{PLATFORMS, Platform, System, Target};
+use mlir_memref_format::target::{PLATFORMS, Platform, Target};
 
 use crate::code::Code;
 use crate::job::Job;
@@ -54,17 +50,4 @@ impl Job<'_> {
         }
         chosen.into_iter().map(|name| platform.cpu(name)).collect()
     }
-}
-
-fn archive(name: &str, object: &[u8], platform: &Platform) -> Result<Vec<u8>> {
-    let kind = match platform.system {
-        System::Mac => ArchiveKind::Darwin,
-        System::Windows if platform.triple.ends_with("-msvc") => ArchiveKind::Coff,
-        System::Windows | System::Linux => ArchiveKind::Gnu,
-    };
-    let members = [NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, format!("{name}.o"))];
-    let mut bytes = Cursor::new(Vec::new());
-    write_archive_to_stream(&mut bytes, &members, kind, false, None)
-        .map_err(|cause| error!(Compile, "cannot make an archive: {cause}"))?;
-    Ok(bytes.into_inner())
 }

@@ -18,6 +18,7 @@ mod request;
 mod upstream;
 mod verify;
 
+pub use backend::files::archive;
 pub use mlir_memref_ir::OptLevel;
-pub use pipeline::{Extent, compile, ir_after, pass_names};
-pub use request::{Artifact, Observer, OnIr, OnStage, Options, Pipeline, Request};
+pub use pipeline::{Extent, compile, ir_after, pass_names, render};
+pub use request::{Artifact, ForC, Form, Observer, OnIr, OnStage, Options, Pipeline, Request};

@@ -39,6 +39,8 @@ pub struct Options {
     pub higher_levels: Vec<Target>,
     /// For code that is linked into a program, beside other modules. It is part of each symbol.
     pub namespace: Option<String>,
+    /// With this, the code also has functions for C to call, whose names start with it.
+    pub c_prefix: Option<String>,
 }
 
 impl Default for Options {
@@ -55,6 +57,7 @@ impl Default for Options {
             threads: 1,
             higher_levels: Vec::new(),
             namespace: None,
+            c_prefix: None,
         }
     }
 }
@@ -88,6 +91,31 @@ pub struct Artifact {
     /// The first thing that stops the code from keeping the contract of loading by construction.
     /// With none, it does so once each import that is not known is bound to a host function.
     pub unverified: Option<Error>,
+    /// Present with [`Options::c_prefix`].
+    pub for_c: Option<ForC>,
+}
+
+/// What a program in another language needs of compiled code.
+#[derive(Debug)]
+pub struct ForC {
+    /// A C header.
+    pub header: String,
+    /// The optimised code, from which each [`Form`] is made.
+    pub bitcode: Vec<u8>,
+    /// The lowest CPU level.
+    pub target: Target,
+    /// How hard LLVM works at machine code.
+    pub opt_level: OptLevel,
+}
+
+/// A kind of file that [`render`](crate::render) makes.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "their names say what they are")]
+pub enum Form {
+    Archive,
+    Object,
+    LlvmIr,
+    Assembly,
 }
 
 /// Hears how a compile goes. It cannot change the outcome.

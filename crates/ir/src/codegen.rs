@@ -50,21 +50,8 @@ impl LlvmModule {
     /// Translates a module in the LLVM dialect. That is then dropped, so that a large model's weights
     /// are not in memory twice.
     pub fn new(ir: Ir, target: &Target, level: OptLevel) -> Result<Self> {
-        initialize();
-        let (machine, errors) =
-            (target_machine(target, level)?, Box::<RefCell<Vec<String>>>::default());
-        // SAFETY: each object is used while its `Owned` lives, and `errors` outlives the context.
-        let module = unsafe {
-            let context = Owned(LLVMContextCreate(), LLVMContextDispose);
-            LLVMContextSetDiagnosticHandler(
-                context.0,
-                Some(record),
-                (&raw const *errors).cast_mut().cast(),
-            );
-            let module = Owned(ir.translate(context.0)?, LLVMDisposeModule);
-            retarget(module.0, machine.0);
-            Self { module, machine, context, errors, level }
-        };
+        // SAFETY: `build` gives a live context.
+        let module = Self::build(target, level, |context| unsafe { ir.translate(context) })?;
         module.set_function_attributes(&[
             ("target-cpu", baseline(target)),
             ("target-features", &features(target)),
@@ -75,6 +62,39 @@ impl LlvmModule {
             module.set_function_attributes(&[("probe-stack", "inline-asm")]);
         }
         Ok(module)
+    }
+
+    /// Reads what [`bitcode`](Self::bitcode) wrote.
+    pub fn from_bitcode(bitcode: &[u8], target: &Target, level: OptLevel) -> Result<Self> {
+        let mut module = Self::build(target, level, |context| {
+            // SAFETY: `build` gives a live context.
+            Ok(unsafe { LLVMModuleCreateWithNameInContext(c"kernels".as_ptr(), context) })
+        })?;
+        module.absorb(bitcode)?;
+        Ok(module)
+    }
+
+    /// `make` gives a module of the context, for this to own.
+    fn build(
+        target: &Target,
+        level: OptLevel,
+        make: impl FnOnce(LLVMContextRef) -> Result<LLVMModuleRef>,
+    ) -> Result<Self> {
+        initialize();
+        let (machine, errors) =
+            (target_machine(target, level)?, Box::<RefCell<Vec<String>>>::default());
+        // SAFETY: each object is used while its `Owned` lives, and `errors` outlives the context.
+        unsafe {
+            let context = Owned(LLVMContextCreate(), LLVMContextDispose);
+            LLVMContextSetDiagnosticHandler(
+                context.0,
+                Some(record),
+                (&raw const *errors).cast_mut().cast(),
+            );
+            let module = Owned(make(context.0)?, LLVMDisposeModule);
+            retarget(module.0, machine.0);
+            Ok(Self { module, machine, context, errors, level })
+        }
     }
 
     /// The functions and globals that the module defines. They last until it is optimised.
@@ -176,7 +196,7 @@ impl LlvmModule {
     }
 
     /// Adds a module of LLVM IR, as text or bitcode.
-    pub(crate) fn absorb(&mut self, text: &[u8]) -> Result<()> {
+    pub fn absorb(&mut self, text: &[u8]) -> Result<()> {
         let (mut other, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the objects are alive. Linking consumes `other`.
         unsafe {
@@ -203,10 +223,17 @@ impl LlvmModule {
     }
 
     pub fn into_object(self) -> Result<Vec<u8>> {
+        self.emit(LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    pub fn into_assembly(self) -> Result<Vec<u8>> {
+        self.emit(LLVMCodeGenFileType::LLVMAssemblyFile)
+    }
+
+    fn emit(self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>> {
         let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the objects are alive, and the buffer is copied before it is dropped.
         unsafe {
-            let kind = LLVMCodeGenFileType::LLVMObjectFile;
             if LLVMTargetMachineEmitToMemoryBuffer(
                 self.machine.0,
                 self.module.0,

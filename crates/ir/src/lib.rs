@@ -22,6 +22,7 @@ mod composite;
 mod context;
 mod control_ops;
 mod edit;
+mod forms;
 mod handle;
 mod levels;
 pub mod llvm;

@@ -22,7 +22,7 @@ impl LlvmModule {
     }
 
     /// The module in the form that [`merge`](Self::merge) takes.
-    pub fn into_bitcode(self) -> Vec<u8> {
+    pub fn bitcode(&self) -> Vec<u8> {
         // SAFETY: the module is alive, and the buffer is copied before it is dropped.
         unsafe {
             let buffer =

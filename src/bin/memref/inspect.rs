@@ -7,12 +7,13 @@ use mlir_memref::ElementType;
 use mlir_memref::abi::{self, Slot};
 use mlir_memref::signature::{Encoding, Signature, StorageBuffer, Type};
 
-use crate::options::ModuleOptions;
+use crate::options::{ConventionName, ModuleOptions};
 use crate::supervisor::Progress;
 use crate::{Result, load};
 
 const LEGEND: &str = "\
-The slots are the array of invokePacked. Each points to one parameter of _mlir_ciface_NAME, in order.
+The slots are the array of invokePacked. Each points to one parameter of MLIR's own C wrapper, in order.
+A library that `memref build` writes has no such wrapper: its --header declares what C can call.
 MemRef<T, N> is struct { T *allocated, *aligned; i64 offset, sizes[N], strides[N]; }, in elements.
 UnrankedMemRef<T> is struct { i64 rank; MemRef<T, rank> *descriptor; }.";
 
@@ -42,13 +43,17 @@ pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
             .collect()
     };
     progress.hide();
+    // Only a library that something else built exports it.
+    let has_wrapper = !load::is_source(options)
+        && options.signature.is_some()
+        && matches!(options.convention, None | Some(ConventionName::CInterface));
     let mut text = String::new();
     for (name, signature) in signatures
         .iter()
         .filter(|(name, _)| options.function.as_ref().is_none_or(|wanted| wanted == name))
     {
         match signature {
-            Ok(signature) => describe(&mut text, name, signature)?,
+            Ok(signature) => describe(&mut text, name, signature, has_wrapper)?,
             Err(error) => writeln!(text, "{error}\n")?,
         }
     }
@@ -77,7 +82,7 @@ pub fn plans(options: &ModuleOptions, progress: &Progress) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{text}")?)
 }
 
-fn describe(text: &mut String, name: &str, signature: &Signature) -> Result<()> {
+fn describe(text: &mut String, name: &str, signature: &Signature, has_wrapper: bool) -> Result<()> {
     writeln!(text, "@{name}{signature}")?;
     let (mut parameters, mut returns) = (Vec::new(), "void".to_string());
     for (number, slot) in abi::slots(signature).into_iter().enumerate() {
@@ -92,7 +97,10 @@ fn describe(text: &mut String, name: &str, signature: &Signature) -> Result<()> 
         }
         if slot == Slot::ScalarResult { returns = c_type } else { parameters.push(c_type) }
     }
-    Ok(writeln!(text, "  C: {returns} _mlir_ciface_{name}({})\n", parameters.join(", "))?)
+    if has_wrapper {
+        writeln!(text, "  C: {returns} _mlir_ciface_{name}({})", parameters.join(", "))?;
+    }
+    Ok(writeln!(text)?)
 }
 
 /// The C type that a slot points to, and what it means.

@@ -41,6 +41,10 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
 }
 
 pub fn compile(options: &ModuleOptions, cpus: &[String], progress: &Progress) -> Result<Compiled> {
+    Ok(compiler(options, cpus, progress)?.compile_file(&options.path)?)
+}
+
+pub fn compiler(options: &ModuleOptions, cpus: &[String], progress: &Progress) -> Result<Compiler> {
     if options.convention.is_some() {
         return Err(format!(
             "--convention is for foreign libraries, and {} is not a shared library",
@@ -97,33 +101,7 @@ pub fn compile(options: &ModuleOptions, cpus: &[String], progress: &Progress) ->
     } else {
         progress.show();
     }
-    Ok(compiler.compile_file(&options.path)?)
-}
-
-pub fn build(
-    options: &ModuleOptions,
-    output: &Path,
-    cpus: &[String],
-    progress: &Progress,
-) -> Result<()> {
-    if is_library(&options.path) {
-        return Err(format!("{} is already a shared library", options.path.display()).into());
-    }
-    for (flag, files) in [("--library", &options.libraries), ("--weights", &options.weights)] {
-        if !files.is_empty() {
-            return Err(
-                format!("{flag} is given when a library is run, not when it is built").into()
-            );
-        }
-    }
-    if fs::canonicalize(output)
-        .is_ok_and(|output| fs::canonicalize(&options.path).is_ok_and(|source| source == output))
-    {
-        return Err(format!("--output would overwrite the module, {}", output.display()).into());
-    }
-    let compiled = compile(options, cpus, progress)?;
-    progress.enter("link");
-    Ok(compiled.write_library(output)?)
+    Ok(compiler)
 }
 
 /// Whether MODULE still has to be compiled.

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod bench;
+mod build;
 mod files;
 mod inputs;
 mod inspect;
@@ -41,6 +42,8 @@ fn execute(command: &Command, progress: &Progress) -> Result<()> {
         Command::Bench { call, json, reuse } => bench::bench(call, *json, *reuse, progress),
         Command::Inspect { module, plans: true } => inspect::plans(module, progress),
         Command::Inspect { module, .. } => inspect::inspect(module, progress),
-        Command::Build { module, output, cpu } => load::build(module, output, cpu, progress),
+        Command::Build { module, output, header, cpu } => {
+            build::build(module, output, header.as_deref(), cpu, progress)
+        }
     }
 }

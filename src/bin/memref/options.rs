@@ -45,13 +45,16 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["function", "pipeline"])]
         plans: bool,
     },
-    /// Compiles a module into a shared library that needs no MLIR or LLVM
+    /// Compiles a module into a library that needs no MLIR or LLVM
     Build {
         #[command(flatten)]
         module: ModuleOptions,
-        /// The library to write
+        /// The file to write: an archive (.a), an object (.o), LLVM IR (.ll), assembly (.s), or else a shared library
         #[arg(long, short, value_name = "LIBRARY.so")]
         output: PathBuf,
+        /// Also write a C header, and export its functions. Their names start with the output's
+        #[arg(long, value_name = "FILE")]
+        header: Option<PathBuf>,
         /// native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4. Of several, the best is chosen at load
         #[arg(long, default_value = "native")]
         cpu: Vec<String>,

@@ -23,7 +23,7 @@ impl Levels {
         manifest_global(lowered.ir.module()).erase();
         self.manifests.push(manifest);
         let (module, routines) = translate(lowered, self.manifests.len())?;
-        self.code.push((module.into_bitcode(), routines));
+        self.code.push((module.bitcode(), routines));
         Ok(())
     }
 

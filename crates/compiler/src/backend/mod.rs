@@ -1,6 +1,8 @@
 //! From the LLVM dialect to one object file.
 
+mod c;
 mod extractor;
+pub(crate) mod files;
 pub(crate) mod levels;
 pub(crate) mod pieces;
 mod support;
@@ -8,12 +10,12 @@ pub(crate) mod unrolling;
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::levels::level_symbol;
-use mlir_memref_format::manifest::MANIFEST_SYMBOL;
+use mlir_memref_format::manifest::{MANIFEST_SYMBOL, Manifest};
 use mlir_memref_format::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, LlvmModule};
 
-use crate::request::Options;
+use crate::request::{ForC, Options};
 use crate::verify::Verified;
 use levels::Levels;
 
@@ -25,16 +27,35 @@ pub(crate) struct Lowered<'a> {
     pub verified: Option<Verified>,
 }
 
-pub(crate) fn emit_object(lowest: Lowered, higher: &mut Levels) -> Result<Vec<u8>> {
+/// `manifest` is the lowest level's.
+pub(crate) fn emit_object(
+    lowest: Lowered,
+    manifest: &Manifest,
+    higher: &mut Levels,
+) -> Result<(Vec<u8>, Option<ForC>)> {
+    let Lowered { target, options, .. } = lowest;
     higher.append_manifests(lowest.ir.module());
     let (mut module, mut routines) = translate(lowest, 0)?;
     higher.merge_into(&mut module, &mut routines)?;
+    let interface = options.c_prefix.as_ref().map(|prefix| {
+        let levels: Vec<_> = [manifest].into_iter().chain(&higher.manifests).collect();
+        c::generate(prefix, &levels, target, options.namespace.as_deref())
+    });
+    if let Some(interface) = &interface {
+        module.absorb(interface.code.as_bytes())?;
+    }
     module.optimize()?;
     // Optimising would have dropped them as unused.
     if !routines.is_empty() {
         module.link(&routines)?;
     }
-    module.into_object()
+    let for_c = interface.map(|c::Interface { header, .. }| ForC {
+        header,
+        bitcode: module.bitcode(),
+        target: target.clone(),
+        opt_level: options.opt_level,
+    });
+    Ok((module.into_object()?, for_c))
 }
 
 /// Also gives the routines that the module needs once it is optimised.

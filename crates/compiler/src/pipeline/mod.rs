@@ -15,7 +15,7 @@ use mlir_memref_ir::{Ir, Op};
 use crate::analysis::interface::Interface;
 use crate::backend::Lowered;
 use crate::input::{limits, source};
-use crate::request::{Artifact, Observer, Options, Pipeline, Request};
+use crate::request::{Artifact, ForC, Form, Observer, Options, Pipeline, Request};
 use crate::verify::Verified;
 use crate::{backend, kernels, lower, upstream};
 use passes::PASSES;
@@ -194,15 +194,22 @@ pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
         observer.on_stage.into_iter().for_each(|hear| hear(STAGE));
         let verified = unit.verdict.as_ref().ok().copied();
         let lowered = Lowered { ir: unit.ir, target: &request.target, options, verified };
-        let emit = || backend::emit_object(lowered, &mut levels);
+        let emit = || backend::emit_object(lowered, &unit.manifest, &mut levels);
+        let (object, for_c) = guarded(STAGE, STAGE, emit)?;
         Ok(Artifact {
-            object: guarded(STAGE, STAGE, emit)?,
+            object,
+            for_c,
             manifest: unit.manifest,
             higher_levels: levels.manifests,
             plans: unit.plans,
             unverified: unit.verdict.err(),
         })
     })
+}
+
+/// Makes a file that exports only what the header declares.
+pub fn render(code: &ForC, form: Form) -> Result<Vec<u8>> {
+    on_own_thread(|| backend::files::render(code, form))
 }
 
 fn run_passes<'a>(request: &'a Request, observer: Observer) -> Result<Unit<'a>> {

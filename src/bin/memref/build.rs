@@ -1,0 +1,70 @@
+//! `memref build`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::options::ModuleOptions;
+use crate::supervisor::Progress;
+use crate::{Result, load};
+
+/// Only the C interface can call what is in these.
+const FOR_C: [&str; 4] = ["a", "o", "ll", "s"];
+
+pub fn build(
+    options: &ModuleOptions,
+    output: &Path,
+    header: Option<&Path>,
+    cpus: &[String],
+    progress: &Progress,
+) -> Result<()> {
+    if !load::is_source(options) {
+        return Err(format!("{} is already a shared library", options.path.display()).into());
+    }
+    for (flag, files) in [("--library", &options.libraries), ("--weights", &options.weights)] {
+        if !files.is_empty() {
+            return Err(
+                format!("{flag} is given when a library is run, not when it is built").into()
+            );
+        }
+    }
+    if is_same_file(output, &options.path) {
+        return Err(format!("--output would overwrite the module, {}", output.display()).into());
+    }
+    if let Some(header) = header
+        && (is_same_file(header, &options.path) || is_same_file(header, output))
+    {
+        let header = header.display();
+        return Err(format!("--header would overwrite the module or the output, {header}").into());
+    }
+    let mut compiler = load::compiler(options, cpus, progress)?;
+    if header.is_some() || FOR_C.iter().any(|end| output.extension() == Some(end.as_ref())) {
+        compiler = compiler.c_interface(prefix(output));
+    }
+    let compiled = compiler.compile_file(&options.path)?;
+    progress.enter("link");
+    compiled.write_library(output)?;
+    if let Some((path, text)) = header.zip(compiled.c_header()) {
+        fs::write(path, text)
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+    }
+    Ok(())
+}
+
+/// `libblas.so.1` gives `blas`.
+fn prefix(output: &Path) -> String {
+    let name = output.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.split('.').next().unwrap_or_default();
+    stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(stem).into()
+}
+
+/// Either may be yet to be written.
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolve = |path: &Path| -> Option<PathBuf> {
+        let in_folder = || {
+            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+            Some(folder.join(path.file_name()?))
+        };
+        path.canonicalize().ok().or_else(in_folder)
+    };
+    resolve(a).is_some_and(|a| resolve(b) == Some(a))
+}
