@@ -167,7 +167,7 @@ fn bench_and_inspect_report() {
     let slots = folder.succeeds(&["inspect", "m.mlir"]);
     assert!(
         slots.contains("slot 0 -> MemRef<f32, 1> *: argument 0, row-major, may be written")
-            && slots.contains("C: index _mlir_ciface_scale(MemRef<f32, 1> *, f32)"),
+            && slots.contains("slot 2 -> index: receives the result"),
         "{slots}"
     );
     let sparse =
