@@ -69,3 +69,29 @@ func.func @f(%n: index) {
   %t = bufferization.alloc_tensor() size_hint=%n : tensor<4xf32, $sparse_vector>
   return
 }
+
+// -----
+/// This is a reduction, so the entries would be appended out of order.
+// OPTIONS: plain O0
+// VERDICT: `linalg.generic` & not just its parallel loops
+func.func @f(%m: tensor<2x2xf32, $csr>) -> tensor<2xf32, $sparse_vector> {
+  %empty = tensor.empty() : tensor<2xf32, $sparse_vector>
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>],
+      iterator_types = ["parallel", "parallel"]}
+      ins(%m : tensor<2x2xf32, $csr>) outs(%empty : tensor<2xf32, $sparse_vector>) {
+  ^bb0(%x: f32, %old: f32):
+    linalg.yield %x : f32
+  } -> tensor<2xf32, $sparse_vector>
+  return %r : tensor<2xf32, $sparse_vector>
+}
+
+// -----
+// OPTIONS: plain O0
+// VERDICT: `tensor.insert` & unordered levels
+!rows = tensor<2x2xf32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed(nonordered))}>>
+func.func @f(%x: f32, %i: index) -> !rows {
+  %empty = tensor.empty() : !rows
+  %filled = tensor.insert %x into %empty[%i, %i] : !rows
+  %r = sparse_tensor.load %filled hasInserts : !rows
+  return %r : !rows
+}

@@ -1,9 +1,11 @@
 //! The operations that are allowed, and the forms in which they are.
 
+use mlir_memref_format::signature::Level;
 use mlir_memref_ir::{Op, Value};
 
 use super::{Verdict, require};
-use crate::analysis::structured::touches_sparse;
+use crate::analysis::sparse::sparse_type;
+use crate::analysis::structured::{Generic, Operand, touches_sparse};
 
 /// Each dialect with its operations. Structured linalg operations are known by their maps.
 ///
@@ -86,6 +88,7 @@ pub(super) fn check(op: Op) -> Verdict {
     require(is_listed(op), "is not among the operations that the compiler can vouch for")?;
     check_form(op)?;
     if is_sparse_loop(op) {
+        check_sparse_loops(op)?;
         check_sparse_body(op)?;
     }
     Ok(())
@@ -126,6 +129,13 @@ fn check_form(op: Op) -> Verdict {
                     && op.result().ty().is_tensor()
                     && op.attr("value").is_some_and(|value| value.tensor_ty().is_some())),
             "is not a dense tensor or a vector",
+        ),
+        "tensor.insert" => require(
+            sparse_type(op.result().ty()).is_none_or(|ty| {
+                let levels = ty.encoding().levels();
+                levels.iter().all(Level::is_ordered) || !levels[0].is_unique()
+            }),
+            "is into unordered levels, other than those of a coordinate list, which is not checked",
         ),
         "arith.select" => Ok(()),
         "bufferization.alloc_tensor" => {
@@ -171,6 +181,20 @@ fn only_sign_differs(from: Value, to: Value) -> bool {
 
 fn is_sparse_loop(op: Op) -> bool {
     op.dialect() == "linalg" && touches_sparse(op)
+}
+
+/// The sparsifier takes the kinds of the loops on trust, and appends in the order that they imply.
+fn check_sparse_loops(op: Op) -> Verdict {
+    let Some(generic) = Generic::of(op) else { return Ok(()) };
+    let is_true = |output: &Operand| {
+        output.map.results.iter().all(|result| result.as_input().is_some())
+            && output.map.is_projection()
+            && generic.loops().all(|number| generic.reductions[number] != output.map.uses(number))
+    };
+    require(
+        generic.outputs.iter().filter(|output| output.value.ty().is_sparse()).all(is_true),
+        "has a sparse output whose axes are not just its parallel loops",
+    )
 }
 
 /// Checks in such a body wait until the sparsifier has run, and only loads and divisions get one then.
