@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mlir_memref_format::manifest::{Import, Manifest};
+use mlir_memref_format::manifest::{Global, Import, Manifest};
 
 use super::host::Binding;
 use super::{HostParams, HostResults, Value};
@@ -106,6 +106,20 @@ impl LoadOptions {
     pub(crate) fn refuse_native_code(&self, manifest: &Manifest) -> Result<()> {
         if let Some(library) = self.libraries.first() {
             bail!(Unverified, "{} is native code, which is not verified", library.display());
+        }
+        #[cfg(feature = "safetensors")]
+        if let Some(file) = self.weight_files.first() {
+            bail!(
+                Unverified,
+                "{} would be mapped, and could change while in use: give its arrays as weights",
+                file.display()
+            );
+        }
+        // It would be looked for among the program's symbols.
+        let is_unbound =
+            |global: &&Global| global.is_extern && !self.weights.contains_key(&global.name);
+        if let Some(Global { name, ty, .. }) = manifest.globals.iter().find(is_unbound) {
+            bail!(Unverified, "no weight was given for @{name} ({ty}): bind an array");
         }
         let is_native =
             |import: &&Import| !import.is_known() && !self.bindings.contains_key(&import.name);

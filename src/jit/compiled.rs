@@ -62,6 +62,7 @@ impl Compiled {
     ///
     /// Native code is not verified. So it also fails if `options` has a library, or binds no host
     /// function to one that the module calls, other than libm's and MLIR's printing helpers.
+    /// Weights must be given as arrays, since a mapped file could change.
     pub fn load_verified_with(&self, options: &LoadOptions) -> Result<Module> {
         if let Some(reason) = self.unverified() {
             return Err(reason.duplicate());

@@ -195,3 +195,29 @@ fn the_best_level_that_fits_runs_and_all_share_their_weights() {
     let none = Compiler::new().cpus([""; 0]).compile(&source);
     assert_fails(none, ErrorKind::Compile, &["the list of CPUs is empty"]);
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn each_cpu_level_reads_the_constants_that_were_packed_for_it() {
+    let weights: Vec<_> = (0..64 * 64).map(|index| format!("{}.0", index % 7)).collect();
+    let rows: Vec<_> = weights.chunks(64).map(|row| format!("[{}]", row.join(", "))).collect();
+    let source = format!(
+        "func.func @f(%a: tensor<64x64xf32>) -> tensor<64x64xf32> {{
+           %w = arith.constant dense<[{}]> : tensor<64x64xf32>
+           %r = linalg.matmul ins(%a, %w : tensor<64x64xf32>, tensor<64x64xf32>) outs(%a : tensor<64x64xf32>) -> tensor<64x64xf32>
+           return %r : tensor<64x64xf32> }}",
+        rows.join(", ")
+    );
+    let compiled = Compiler::new().cpus(["x86-64", "x86-64-v3"]).compile(source).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("levels.so");
+    compiled.write_library(&path).unwrap();
+    let identity = mlir_memref::ndarray::Array2::<f32>::eye(64);
+    let expected: Vec<_> =
+        (0..64 * 64).map(|index| (index % 7 + i32::from(index % 65 == 0)) as f32).collect();
+    // SAFETY: the module is verified, and the file is the one just written.
+    for module in [compiled.load_verified(), unsafe { Module::open(&path) }] {
+        let function = module.unwrap().function("f").unwrap();
+        assert_eq!(elements::<f32>(function.call(args![&identity])), expected);
+    }
+}

@@ -38,3 +38,22 @@ fn the_error_names_the_first_operation_in_the_way() {
         assert!(error.to_string().contains("`memref.dealloc`"), "{error}");
     }
 }
+
+#[test]
+fn a_weight_must_be_given_as_an_array() {
+    let source = "memref.global constant @w : memref<2xf32>
+        func.func @f(%i: index) -> f32 {
+          %w = memref.get_global @w : memref<2xf32>
+          %r = memref.load %w[%i] : memref<2xf32>
+          return %r : f32 }";
+    let compiled = Compiler::new().compile(source).unwrap();
+    assert_eq!(compiled.load_verified().unwrap_err().kind(), ErrorKind::Unverified);
+    let options = LoadOptions::new().weight("w", mlir_memref::ndarray::array![3.0f32, 4.0]);
+    let function = compiled.load_verified_with(&options).unwrap().function("f").unwrap();
+    assert_eq!(function.call(args![1isize]).unwrap()[0].scalar::<f32>().unwrap(), 4.0);
+    #[cfg(feature = "safetensors")]
+    {
+        let error = compiled.load_verified_with(&options.safetensors("w.safetensors")).unwrap_err();
+        assert!(error.to_string().contains("w.safetensors would be mapped"), "{error}");
+    }
+}

@@ -158,7 +158,7 @@ fn hold_as<T: Native>(&Argument { var, ref data, layout }: &Argument) -> Box<dyn
     Box::new(dense)
 }
 
-fn look_up(module: &Module, function: &Function) -> Result<mlir_memref::Function, String> {
+pub fn look_up(module: &Module, function: &Function) -> Result<mlir_memref::Function, String> {
     module.function(&function.name).map_err(|error| format!("failed lookup: {error}"))
 }
 

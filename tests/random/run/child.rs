@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use mlir_memref::{Arena, Module};
 
 use super::allocator::live_bytes;
-use super::call::{call, call_into};
+use super::call::{call, call_into, look_up};
 use super::wild;
 use crate::case::{Configuration, Recipe, module_text};
 use crate::program::{Function, Passing};
@@ -79,7 +79,7 @@ fn check(recipes: &[Recipe]) -> Result<(), String> {
                 _ => {}
             }
         }
-        wild::survive(&compiled, function, recipes[position].seed)?;
+        wild::survive(&look_up(&module, function)?, function, recipes[position].seed)?;
     }
     println!("unloading");
     Ok(())

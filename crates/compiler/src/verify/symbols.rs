@@ -4,6 +4,7 @@ use mlir_memref_format::known::is_known;
 use mlir_memref_ir::Op;
 
 use super::{Verdict, require};
+use crate::analysis::globals::is_extern;
 use crate::analysis::interface::Interface;
 use crate::input::names::is_reserved;
 
@@ -28,10 +29,14 @@ pub(super) fn check(op: Op, interface: &Interface) -> Verdict {
                 "is native code that the compiler does not know by this type",
             )
         }
-        "memref.global" => require(op.has("initial_value"), "is defined outside the module"),
+        // Loading makes sure that each of these is given an array of its type.
+        "memref.global" | "ml_program.global" if is_extern(op) => require(
+            interface.globals.iter().any(|global| global.name == name),
+            "has no value, and cannot be given one at load",
+        ),
         "ml_program.global" => require(
             op.attr("value").is_none_or(|value| value.tensor_ty().is_some()),
-            "is defined outside the module",
+            "has a value that is not a dense tensor",
         ),
         _ => Ok(()),
     }

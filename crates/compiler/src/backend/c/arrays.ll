@@ -231,3 +231,20 @@ define internal void @trim(ptr %descriptor, ptr %used) {
   call void @set(ptr %descriptor, i64 3, i64 0, i64 %size)
   ret void
 }
+
+; The code works in a donor's memory, and may free or return it. So it gets a copy, made as that of a
+; result is, but not yet claimed.
+define internal void @copy_donor(ptr %call, ptr %descriptor, i64 %rank, i64 %bytes) {
+  call void @own(ptr %call, ptr %descriptor, i64 %rank, i64 %bytes)
+  %is_well = call i1 @is_well(ptr %call)
+  br i1 %is_well, label %give, label %done
+give:
+  %block = load ptr, ptr %descriptor
+  %flag = getelementptr %Block, ptr %block, i64 0, i32 5
+  %start = call i64 @get(ptr %descriptor, i64 1, i64 0)
+  store i1 false, ptr %flag
+  store i64 %start, ptr %descriptor
+  br label %done
+done:
+  ret void
+}

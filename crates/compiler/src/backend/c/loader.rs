@@ -58,7 +58,16 @@ pub(super) fn bindings(manifest: &Manifest) -> Vec<Binding<'_>> {
         let signature = import.signature.as_ref().map(ToString::to_string).unwrap_or_default();
         Binding { name: &import.symbol, description: format!("a function {signature}"), slot }
     });
-    functions.collect()
+    let globals = (manifest.first_global_slot()..).zip(&manifest.globals);
+    let weights = globals.filter(|(_, global)| global.is_extern).map(|(slot, global)| {
+        let access = if global.is_mutable { ", which are written" } else { "" };
+        Binding {
+            name: &global.name,
+            description: format!("the elements of {}{access}", global.ty),
+            slot,
+        }
+    });
+    functions.chain(weights).collect()
 }
 
 fn is_in_libm(import: &Import) -> bool {
@@ -145,7 +154,8 @@ fn choose_level(
             code.line(format_args!(
                 "call void @require(ptr %call, i1 {fits}, i32 $CANNOT_RUN, ptr {text}, i64 0, i64 0)"
             ));
-        } else if manifest.imports == levels[0].imports {
+        } else if (&manifest.imports, &manifest.globals) == (&levels[0].imports, &levels[0].globals)
+        {
             for (lower, own) in chosen.iter_mut().zip(declare(code, level)) {
                 *lower = code.value(format_args!("select i1 {fits}, ptr {own}, ptr {lower}"));
             }

@@ -73,6 +73,12 @@ fn wrap(code: &mut Code, function: &Function, takes_turns: bool) {
     for (index, ty) in arguments() {
         let words = code.word("%frame", layout.argument(index).start);
         take_argument(code, index, ty, &words);
+        if signature.parameters()[index].is_donor() {
+            let (rank, bytes) = (ty.shape().map_or(0, <[_]>::len), ty.element().size());
+            code.line(format_args!(
+                "call void @copy_donor(ptr %call, ptr {words}, i64 {rank}, i64 {bytes})"
+            ));
+        }
     }
     let entry = function.entry;
     code.line(format_args!("call void @run(ptr %call, ptr %entries, i64 {entry}, ptr %frame)"));
