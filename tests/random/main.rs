@@ -1,5 +1,5 @@
 //! Generates valid functions, compiles and calls them, and compares what they do with an
-//! interpreter. Each must also verify, and survive inputs that are out of range. A failure
+//! interpreter. One that is verified must also survive inputs that are out of range. A failure
 //! is shrunk, and printed with its inputs, seed and configuration.
 //!
 //! | variable | meaning |

@@ -28,7 +28,11 @@ fn limit_resources() {
     }
 }
 
-fn load(configuration: Configuration, functions: &[&Function]) -> mlir_memref::Result<Module> {
+/// Also says whether the module is verified.
+fn load(
+    configuration: Configuration,
+    functions: &[&Function],
+) -> mlir_memref::Result<(Module, bool)> {
     let mut compiler = configuration.compiler();
     for Function { name, passing, .. } in functions {
         for (argument, passing) in passing.iter().enumerate() {
@@ -40,16 +44,25 @@ fn load(configuration: Configuration, functions: &[&Function]) -> mlir_memref::R
         }
     }
     let compiled = compiler.compile(module_text(functions.iter().copied()))?;
-    // Every generated module must verify.
-    let module = compiled.load_verified()?;
+    // Nothing else that is generated may keep a module from being verified.
+    let has_unbounded_stack =
+        compiled.unverified().map(ToString::to_string).is_some_and(|reason| {
+            reason.contains("`memref.alloca` has a dynamic size")
+                || reason.contains("`memref.alloca` follows a jump")
+        });
+    let module = match has_unbounded_stack {
+        // SAFETY: generated modules keep the contract, and only this process is at stake.
+        true => unsafe { compiled.load() },
+        false => compiled.load_verified(),
+    }?;
     if !configuration.is_library {
-        return Ok(module);
+        return Ok((module, !has_unbounded_stack));
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("random.so");
     compiled.write_library(&path)?;
-    // SAFETY: the module is verified, and the file is the one just written.
-    unsafe { Module::open(&path) }
+    // SAFETY: as above.
+    Ok((unsafe { Module::open(&path) }?, !has_unbounded_stack))
 }
 
 fn check(recipes: &[Recipe]) -> Result<(), String> {
@@ -57,7 +70,7 @@ fn check(recipes: &[Recipe]) -> Result<(), String> {
     let functions = Vec::from_iter(recipes.iter().map(Recipe::realize));
     let programs = Vec::from_iter(functions.iter().map(|(function, _)| function));
     println!("compiling");
-    let module = load(Configuration::of_seed(recipes[0].seed), &programs)
+    let (module, is_verified) = load(Configuration::of_seed(recipes[0].seed), &programs)
         .map_err(|error| format!("failed compile: {error}"))?;
     let mut arena = Arena::new();
     for (position, (function, expected)) in functions.iter().enumerate() {
@@ -79,7 +92,9 @@ fn check(recipes: &[Recipe]) -> Result<(), String> {
                 _ => {}
             }
         }
-        wild::survive(&look_up(&module, function)?, function, recipes[position].seed)?;
+        if is_verified {
+            wild::survive(&look_up(&module, function)?, function, recipes[position].seed)?;
+        }
     }
     println!("unloading");
     Ok(())
