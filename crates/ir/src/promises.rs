@@ -37,11 +37,13 @@ unsafe fn drop_flags(instruction: LLVMValueRef, may_step_back: bool) {
     // SAFETY: the caller passes a live instruction, and each flag is one that its kind has.
     unsafe {
         match LLVMGetInstructionOpcode(instruction) {
-            LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMTrunc => {
-                if may_step_back || LLVMGetNSW(instruction) == 0 || LLVMGetNUW(instruction) == 0 {
-                    LLVMSetNSW(instruction, 0);
-                    LLVMSetNUW(instruction, 0);
-                }
+            LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMTrunc
+                if may_step_back
+                    || LLVMGetNSW(instruction) == 0
+                    || LLVMGetNUW(instruction) == 0 =>
+            {
+                LLVMSetNSW(instruction, 0);
+                LLVMSetNUW(instruction, 0);
             }
             LLVMSDiv | LLVMUDiv | LLVMAShr | LLVMLShr => LLVMSetExact(instruction, 0),
             LLVMGetElementPtr if may_step_back => {
