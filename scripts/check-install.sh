@@ -68,6 +68,7 @@ check_published_example() {
   echo "== packaged: a crate that ships prebuilt kernels"
   mkdir "$scratch/author" && cd "$scratch/author"
   cp -r "$checkout"/examples/shipped/{build.rs,examples,kernels,src} "$checkout/Cargo.lock" .
+  cp "$checkout/scripts/install/bound.rs" examples
   sed 's/path = "[^"]*", //' "$checkout/examples/shipped/Cargo.toml" >Cargo.toml
   MLIR_MEMREF_PREBUILD=shipped with_mlir cargo build --quiet --features compiler
   without_mlir cargo package --quiet --no-verify --exclude-lockfile
@@ -75,6 +76,12 @@ check_published_example() {
   cd "$scratch/shipped-0.1.0" && mv "$scratch/author/Cargo.lock" . && rm -r "$scratch/author"
   without_mlir cargo run --quiet --example shipped >"$scratch/answers"
   RUSTDOCFLAGS=-Dwarnings without_mlir cargo doc --quiet --no-deps
+
+  without_mlir cargo run --quiet --release --config 'profile.release.package.shipped.strip = true' --example bound
+  local bytes
+  bytes=$(stat --format=%s "$CARGO_TARGET_DIR/release/examples/bound")
+  echo "a stripped program with two of its kernels has $bytes bytes"
+  ((bytes < largest_bound_bytes))
 }
 
 check_installed_example() {
@@ -84,19 +91,6 @@ check_installed_example() {
     shipped --example shipped --features compiler
   rm -r "$CARGO_TARGET_DIR"/debug/build/shipped-*
   "$scratch/installed/bin/shipped" | diff - "$scratch/answers"
-}
-
-check_size_with_bindings() {
-  echo "== a program with two kernels from its build script"
-  new_crate bound "path = \"$checkout\", default-features = false"
-  printf '\n[build-dependencies]\nmlir-memref-build = { path = "%s" }\n' "$checkout/crates/build" >>Cargo.toml
-  cp "$checkout/scripts/install/bound.rs" src/main.rs
-  cp "$checkout/scripts/install/build.rs" "$checkout/examples/shipped/kernels/blas.mlir" .
-  CARGO_PROFILE_RELEASE_PANIC=unwind with_mlir cargo run --quiet --release
-  local bytes
-  bytes=$(stat --format=%s "$CARGO_TARGET_DIR/release/bound")
-  echo "the stripped program has $bytes bytes"
-  ((bytes < largest_bound_bytes))
 }
 
 cd "$checkout"
@@ -121,5 +115,4 @@ check_published_example
 rm -r "$scratch/.cargo"
 check git "git = \"file://$checkout\"" --git "file://$checkout" mlir-memref
 check_installed_example
-check_size_with_bindings
 echo "The crate installs."

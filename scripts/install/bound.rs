@@ -1,11 +1,10 @@
 //! A program with two small kernels.
 #![forbid(unsafe_code)]
 
-use mlir_memref::ndarray::array;
+use shipped::blas;
+use shipped::ndarray::array;
 
-mlir_memref::include_kernels!("blas");
-
-fn main() -> mlir_memref::Result<()> {
+fn main() -> shipped::Result<()> {
     assert_eq!(blas::add(&array![1.0], &array![2.0])?[0], 3.0);
     let mut product = array![[0.0]];
     blas::matmul(&array![[1.0, 2.0]], &array![[3.0], [4.0]], &mut product)?;
