@@ -12,13 +12,15 @@ use crate::error::{Error, Result, bail, error, list};
 use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY, TableSlot};
 use crate::runtime::{Constant, Entry, Instance, helpers};
 
+/// Finds a function, given the libraries in the options.
+type Search = Box<dyn Fn(&[SharedObject], &str) -> Option<*const ()>>;
+
 /// Finds the symbols that a module needs, and then makes the module.
 pub(crate) struct Linker<'a> {
     manifest: &'a Manifest,
     options: &'a LoadOptions,
     libraries: Vec<SharedObject>,
-    /// Where to look once all else has failed.
-    fallback: fn(&str) -> Option<*const ()>,
+    search: Search,
     instance: Instance,
     imports: Vec<*const ()>,
     /// For each global in the manifest, its value if that is bound at load.
@@ -30,7 +32,8 @@ pub(crate) struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    /// Checks that the code can run here, and resolves its imports.
+    /// Checks that the code can run here, and resolves its imports. `fallback` is where to look once
+    /// all else has failed.
     ///
     /// # Safety
     ///
@@ -40,15 +43,7 @@ impl<'a> Linker<'a> {
         options: &'a LoadOptions,
         fallback: fn(&str) -> Option<*const ()>,
     ) -> Result<Self> {
-        if manifest.target != cpu::target() {
-            bail!(
-                Load,
-                "the code was built for {}, and this machine is {}",
-                manifest.target,
-                cpu::target()
-            );
-        }
-        cpu::check_host(&manifest.cpu, &manifest.features)?;
+        check_machine(manifest)?;
         // SAFETY: passed on to the caller.
         let libraries = unsafe { in_place::open_all(&options.libraries, false) }?;
         // A C library may define one too, but a weight called `gamma` is not libm's function.
@@ -61,11 +56,44 @@ impl<'a> Linker<'a> {
         };
         // SAFETY: passed on to the caller.
         let weights = unsafe { weights::bind(&manifest.globals, options, symbol)? };
+        let search = move |libraries: &[SharedObject], symbol: &str| {
+            let find_in = |libraries: &[SharedObject]| {
+                libraries.iter().find_map(|library| library.address(symbol))
+            };
+            find_in(libraries)
+                .or_else(|| helpers::find(symbol))
+                .or_else(|| find_in(&ARITHMETIC))
+                .or_else(|| SharedObject::global_address(symbol))
+                .or_else(|| fallback(symbol))
+        };
+        Self::with(manifest, options, libraries, weights, Box::new(search))
+    }
+
+    /// As [`new`](Self::new), with no use of the system's loader, which the program is then spared.
+    pub fn closed(
+        manifest: &'a Manifest,
+        options: &'a LoadOptions,
+        helpers: fn(&str) -> Option<*const ()>,
+    ) -> Result<Self> {
+        check_machine(manifest)?;
+        options.refuse_native_code(manifest)?;
+        // SAFETY: the options name no file.
+        let weights = unsafe { weights::bind(&manifest.globals, options, |_| None)? };
+        Self::with(manifest, options, Vec::new(), weights, Box::new(move |_, name| helpers(name)))
+    }
+
+    fn with(
+        manifest: &'a Manifest,
+        options: &'a LoadOptions,
+        libraries: Vec<SharedObject>,
+        weights: Vec<Option<Weight>>,
+        search: Search,
+    ) -> Result<Self> {
         let mut linker = Self {
             manifest,
             options,
             libraries,
-            fallback,
+            search,
             instance: Instance::default(),
             imports: Vec::new(),
             weights,
@@ -96,15 +124,7 @@ impl<'a> Linker<'a> {
     /// A symbol's address. If it has none, this is null and [`check`](Self::check) will name it.
     pub fn resolve(&mut self, symbol: &str) -> *const () {
         self.has_thread_private |= symbol.starts_with("__kmpc_threadprivate");
-        let find_in = |libraries: &[SharedObject]| {
-            libraries.iter().find_map(|library| library.address(symbol))
-        };
-        let address = find_in(&self.libraries)
-            .or_else(|| helpers::find(symbol))
-            .or_else(|| find_in(&ARITHMETIC))
-            .or_else(|| SharedObject::global_address(symbol))
-            .or_else(|| (self.fallback)(symbol));
-        address.unwrap_or_else(|| {
+        (self.search)(&self.libraries, symbol).unwrap_or_else(|| {
             self.missing.push(symbol.into());
             std::ptr::null()
         })
@@ -186,6 +206,18 @@ impl<'a> Linker<'a> {
             _code: Box::new((code, self.libraries, self.weights, self.constants)),
         }))
     }
+}
+
+fn check_machine(manifest: &Manifest) -> Result<()> {
+    if manifest.target != cpu::target() {
+        bail!(
+            Load,
+            "the code was built for {}, and this machine is {}",
+            manifest.target,
+            cpu::target()
+        );
+    }
+    cpu::check_host(&manifest.cpu, &manifest.features)
 }
 
 pub(crate) fn missing_symbols(names: &[String]) -> Error {

@@ -11,6 +11,7 @@ use super::link::Linker;
 use super::manifest::Manifest;
 use crate::call::{LoadOptions, Module, Params, Results, Turn, TypedFunction};
 use crate::error::{Error, Result, bail, error};
+use crate::runtime::helpers;
 
 /// Declares the Rust module that `mlir_memref_build::Kernels` made under this name.
 ///
@@ -18,6 +19,7 @@ use crate::error::{Error, Result, bail, error};
 /// |---|---|
 /// | `NAME::f(..)` | Calls `@f`. The first call of any function loads the code. |
 /// | `NAME::typed::f()` | The [`TypedFunction`] that it calls |
+/// | `NAME::donating::f()` | The same, with each donor [given up](crate::donate), if `@f` has any |
 /// | `NAME::module::load()` | The [`Module`] |
 /// | `NAME::module::load_with(&options)` | Loads it with [`LoadOptions`], before any other use |
 /// | `NAME::module::cpu()` | The CPU level that this machine runs |
@@ -43,7 +45,7 @@ macro_rules! include_kernels {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __linked_module {
-    ($archive:literal, $manifests:literal, $(($table:ident, $entries:ident)),+) => {
+    ($archive:literal, $manifests:literal, $uses_helpers:literal, $(($table:ident, $entries:ident)),+) => {
         #[link(name = $archive, kind = "static")]
         unsafe extern "C" {
             $(static mut $table: [usize; 0]; static $entries: [usize; 0];)+
@@ -51,7 +53,7 @@ macro_rules! __linked_module {
 
         // SAFETY: the build script made the archive and the manifests together. It refuses a module
         // that is neither verified nor vouched for.
-        static CODE: $crate::__bindings::Linked = unsafe { $crate::__bindings::Linked::new($manifests, ARRAYS) };
+        static CODE: $crate::__bindings::Linked = unsafe { $crate::__bindings::Linked::new($manifests, ARRAYS, $uses_helpers) };
         const ARRAYS: &[(*mut usize, *const ())] =
             &[$((&raw mut $table as *mut usize, &raw const $entries as *const ())),+];
 
@@ -90,6 +92,7 @@ pub struct Linked {
     manifests: &'static str,
     /// Each level's table and entries.
     arrays: &'static [(*mut usize, *const ())],
+    helpers: fn(&str) -> Option<*const ()>,
 }
 
 // SAFETY: only the one load that claims a table writes to it.
@@ -104,6 +107,8 @@ struct Loading {
 }
 
 impl Linked {
+    /// A program whose modules use none of the runtime's helpers is smaller without them.
+    ///
     /// # Safety
     ///
     /// `arrays` has the table and the entries of each of the manifests, and that code keeps the
@@ -111,8 +116,9 @@ impl Linked {
     pub const unsafe fn new(
         manifests: &'static str,
         arrays: &'static [(*mut usize, *const ())],
+        uses_helpers: bool,
     ) -> Self {
-        Self { manifests, arrays }
+        Self { manifests, arrays, helpers: if uses_helpers { helpers::find } else { |_| None } }
     }
 
     /// See `cpu` in the macro.
@@ -150,13 +156,12 @@ impl Linked {
     fn start(&self, options: &LoadOptions) -> Result<Result<Module>> {
         let levels = Manifest::parse_levels(self.manifests.as_bytes())?;
         let (level, manifest) = best_level(&levels);
-        options.refuse_native_code(manifest)?;
+        let linker = Linker::closed(manifest, options, self.helpers)?;
+        linker.check()?;
         let (table, entries) = self.arrays[level];
-        // SAFETY: it calls no native code but what we know. Whoever made `self` vouched for the code, which is never
-        // unmapped, and nothing else uses a table whose first slot is still empty.
+        // SAFETY: whoever made `self` vouched for the code, which is never unmapped. Nothing else
+        // uses a table whose first slot is still empty.
         unsafe {
-            let linker = Linker::new(manifest, options, |_| None)?;
-            linker.check()?;
             AtomicUsize::from_ptr(table)
                 .compare_exchange(0, 1, Ordering::AcqRel, Ordering::Acquire)
                 .map_err(|_| {

@@ -3,22 +3,20 @@
 //! The user's text reaches it only through [`names`], or as a string literal. Every path is absolute,
 //! because a function may have any name.
 
-use mlir_memref_format::ElementType;
 use mlir_memref_format::error::{Result, bail, list};
 use mlir_memref_format::levels::level_symbol;
 use mlir_memref_format::manifest::Manifest;
-use mlir_memref_format::signature::{Parameter, Signature, Type, TypeKind};
-use mlir_memref_format::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
+use mlir_memref_format::signature::{Parameter, Signature};
+use mlir_memref_format::table::{ENTRIES_SYMBOL, TABLE_SYMBOL, is_helper};
 
 use crate::cargo::Cargo;
 use crate::job::Job;
 use crate::names::{self, markdown};
 use crate::outline::{self, Outline};
+use crate::types;
 
 /// The longest tuple that a typed function takes or returns.
 const MOST_VALUES: usize = 32;
-/// ndarray's highest fixed rank.
-const HIGHEST_RANK: usize = 6;
 
 pub(crate) fn generate(job: &Job, manifests: &str, cargo: &mut Cargo) -> Result<String> {
     let levels = Manifest::parse_levels(manifests.as_bytes())?;
@@ -28,7 +26,7 @@ pub(crate) fn generate(job: &Job, manifests: &str, cargo: &mut Cargo) -> Result<
         code(job.path.file_name().unwrap_or_default().display()),
         list(levels.iter().map(|level| code(&level.cpu)))
     )];
-    let (mut calls, mut typed) = (String::new(), String::new());
+    let mut items = [const { String::new() }; 3];
     let identifiers = names::distinct(functions.iter().map(|(name, _)| name.as_str()));
     for ((name, signature), identifier) in functions.iter().zip(&identifiers) {
         let outline = outlines.get(name.as_str());
@@ -37,10 +35,7 @@ pub(crate) fn generate(job: &Job, manifests: &str, cargo: &mut Cargo) -> Result<
             function.items().map_err(|error| error.to_string())
         });
         match binding {
-            Ok([call, getter]) => {
-                calls += &call;
-                typed += &getter;
-            }
+            Ok(own) => items.iter_mut().zip(own).for_each(|(all, own)| *all += &own),
             Err(reason) => {
                 let note = format!("@{name} has no binding: {reason}");
                 cargo.tell("warning", format_args!("{}: {note}", job.path.display()));
@@ -52,6 +47,18 @@ pub(crate) fn generate(job: &Job, manifests: &str, cargo: &mut Cargo) -> Result<
         let symbol = |symbol| level_symbol(symbol, Some(&job.fingerprint), level);
         format!("({}, {})", symbol(TABLE_SYMBOL), symbol(ENTRIES_SYMBOL))
     }));
+    let mut imports = levels.iter().flat_map(|level| &level.imports);
+    let uses_helpers = imports.any(|import| is_helper(&import.symbol));
+    let [calls, typed, mut donating] = items;
+    if !donating.is_empty() {
+        donating = format!(
+            "    /// Each function that has donors, as a `TypedFunction` to which they are all given up.
+    pub mod donating {{
+{donating}    }}
+
+"
+        );
+    }
     let (about, module, archive) = (doc("", &about), names::item(job.name), job.archive_name());
     Ok(format!(
         "// Written by mlir-memref-build.
@@ -63,9 +70,9 @@ pub mod {module} {{
     pub mod typed {{
 {typed}    }}
 
-    /// Loads the code, with options or without.
+{donating}    /// Loads the code, with options or without.
     pub mod module {{
-        ::mlir_memref::__linked_module!({archive:?}, {manifests:?}, {arrays});
+        ::mlir_memref::__linked_module!({archive:?}, {manifests:?}, {uses_helpers}, {arrays});
     }}
 }}
 "
@@ -80,9 +87,9 @@ struct Function<'a> {
 }
 
 impl Function<'_> {
-    /// The function that calls it, and the one in `typed`.
-    fn items(&self) -> Result<[String; 2]> {
-        let Self { name, identifier, signature, .. } = self;
+    /// The function that calls it, the one in `typed`, and any in `donating`.
+    fn items(&self) -> Result<[String; 3]> {
+        let Self { identifier, signature, .. } = self;
         let (parameters, results) = (signature.parameters(), signature.results());
         if parameters.len().max(results.len()) > MOST_VALUES {
             bail!(
@@ -92,31 +99,49 @@ impl Function<'_> {
         }
         let arguments = self.parameter_names();
         let (markers, types): (Vec<_>, Vec<_>) =
-            parameters.iter().map(parameter).collect::<Result<_>>()?;
+            parameters.iter().map(types::parameter).collect::<Result<_>>()?;
+        let results: Vec<_> = results.iter().map(types::result).collect::<Result<_>>()?;
         let declared = list(arguments.iter().zip(types).map(|(name, ty)| format!("{name}: {ty}")));
-        let results = tuple(&results.iter().map(result).collect::<Result<Vec<_>>>()?);
-        let (about, markers) = (doc("    ", &self.about(&arguments)), tuple(&markers));
-        let summary =
-            doc("        ", &[format!("{}, loaded if need be.", code(format!("@{name}")))]);
-        let arguments = tuple(&arguments);
-        Ok([
-            format!(
-                "{about}    #[inline]
-    pub fn {identifier}({declared}) -> ::mlir_memref::Result<{results}> {{
-        self::typed::{identifier}()?.call({arguments})
+        let about = doc("    ", &self.about(&arguments));
+        let (passed, returned) = (tuple(&arguments), tuple(&results));
+        let call = format!(
+            "{about}    #[inline]
+    pub fn {identifier}({declared}) -> ::mlir_memref::Result<{returned}> {{
+        self::typed::{identifier}()?.call({passed})
     }}
 
 "
-            ),
-            format!(
-                "{summary}        #[inline]
-        pub fn {identifier}() -> ::mlir_memref::Result<&'static ::mlir_memref::TypedFunction<{markers}, {results}>> {{
-            static FUNCTION: ::mlir_memref::__bindings::Bound<{markers}, {results}> = ::mlir_memref::__bindings::Bound::new();
+        );
+        Ok([call, self.getter(&markers, &results), self.donating(markers, results)?])
+    }
+
+    fn getter(&self, markers: &[String], results: &[String]) -> String {
+        let Self { name, identifier, .. } = self;
+        let about = doc("        ", &[format!("{}, loaded if need be.", code(format!("@{name}")))]);
+        let generics = format!("<{}, {}>", tuple(markers), tuple(results));
+        format!(
+            "{about}        #[inline]
+        pub fn {identifier}() -> ::mlir_memref::Result<&'static ::mlir_memref::TypedFunction{generics}> {{
+            static FUNCTION: ::mlir_memref::__bindings::Bound{generics} = ::mlir_memref::__bindings::Bound::new();
             FUNCTION.get({name:?}, super::module::load)
         }}
 "
-            ),
-        ])
+        )
+    }
+
+    /// It leaves out the results that its donors receive.
+    fn donating(&self, mut markers: Vec<String>, mut results: Vec<String>) -> Result<String> {
+        let parameters = self.signature.parameters();
+        if !parameters.iter().any(Parameter::is_donor) {
+            return Ok(String::new());
+        }
+        for (marker, donor) in markers.iter_mut().zip(parameters).filter(|(_, own)| own.is_donor())
+        {
+            *marker = types::donated(donor.ty())?;
+            donor.donated_to().into_iter().for_each(|received| results[received].clear());
+        }
+        results.retain(|result| !result.is_empty());
+        Ok(self.getter(&markers, &results))
     }
 
     /// In lower case, because `None` or `Ok` would be a pattern.
@@ -141,7 +166,11 @@ impl Function<'_> {
         }
         lines.extend([format!("Calls {}.", code(format!("@{}", self.name))), String::new()]);
         for (name, parameter) in arguments.iter().zip(self.signature.parameters()) {
-            let note = if parameter.is_written() { ", which it may write" } else { "" };
+            let note = match (parameter.is_written(), parameter.is_donor()) {
+                (true, _) => ", which it may write",
+                (_, true) => ", which is copied, unless it is given up through `donating`",
+                _ => "",
+            };
             lines.push(format!("- {}: {}{note}", code(name), code(parameter.ty())));
         }
         lines.extend(self.signature.results().iter().map(|ty| format!("- returns {}", code(ty))));
@@ -149,58 +178,6 @@ impl Function<'_> {
         lines.extend(["", "# Errors", "", errors].map(String::from));
         lines
     }
-}
-
-/// Its marker, and the type of its argument.
-fn parameter(parameter: &Parameter) -> Result<(String, String)> {
-    let (ty, element) = (parameter.ty(), element(parameter.ty().element())?);
-    Ok(match ty.kind() {
-        TypeKind::Scalar(_) => (element.clone(), element),
-        TypeKind::Sparse(_) => (
-            format!("::mlir_memref::SparseIn<{element}>"),
-            format!("&::mlir_memref::Sparse<'_, {element}>"),
-        ),
-        TypeKind::Array(_) => {
-            let (marker, borrow) =
-                if parameter.is_written() { ("InOut", "&mut ") } else { ("In", "&") };
-            let generics = format!("<{element}, {}>", dimension(ty));
-            (
-                format!("::mlir_memref::{marker}{generics}"),
-                format!("{borrow}::mlir_memref::ndarray::ArrayRef{generics}"),
-            )
-        }
-    })
-}
-
-fn result(ty: &Type) -> Result<String> {
-    let element = element(ty.element())?;
-    Ok(match ty.kind() {
-        TypeKind::Scalar(_) => element,
-        TypeKind::Sparse(_) => format!("::mlir_memref::Sparse<'static, {element}>"),
-        TypeKind::Array(_) => format!("::mlir_memref::Buffer<{element}, {}>", dimension(ty)),
-    })
-}
-
-/// Signless integers count as signed.
-fn element(element: ElementType) -> Result<String> {
-    let bits = 8 * element.part_size();
-    Ok(match element {
-        ElementType::Bool => "bool".into(),
-        ElementType::Index => "usize".into(),
-        ElementType::F16 | ElementType::Bf16 => format!("::mlir_memref::half::{element}"),
-        ElementType::F32 | ElementType::F64 => element.to_string(),
-        ElementType::ComplexF32 | ElementType::ComplexF64 => {
-            format!("::mlir_memref::num_complex::Complex<f{bits}>")
-        }
-        _ if element.is_signless() || element.is_signed() => format!("i{bits}"),
-        _ if element.is_integer() => format!("u{bits}"),
-        _ => bail!(Signature, "Rust has no type for {element}"),
-    })
-}
-
-fn dimension(ty: &Type) -> String {
-    let rank = ty.shape().map(<[_]>::len).filter(|&rank| rank <= HIGHEST_RANK);
-    format!("::mlir_memref::ndarray::Ix{}", rank.map_or("Dyn".into(), |rank| rank.to_string()))
 }
 
 /// One item stands for itself.

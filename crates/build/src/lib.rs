@@ -23,6 +23,7 @@ mod kernels;
 mod names;
 mod outline;
 mod prebuilt;
+mod types;
 
 #[doc(hidden)]
 pub use cargo::Cargo;
