@@ -130,7 +130,7 @@ impl Compiler {
     }
 
     /// Compiles for each of these [CPUs](Self::cpu). Loading chooses the best that the machine can
-    /// run. They share their constants.
+    /// run. They share their constants, unless they pack weights differently.
     pub fn cpus(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.cpus = Some(names.into_iter().map(Into::into).collect());
         self

@@ -1,8 +1,9 @@
 //! Makes one module of LLVM IR out of several.
 
+use llvm_sys::LLVMLinkage::{LLVMInternalLinkage, LLVMPrivateLinkage};
+use llvm_sys::LLVMUnnamedAddr;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
-use llvm_sys::{LLVMLinkage, LLVMUnnamedAddr};
 use mlir_memref_format::error::Result;
 
 use crate::LlvmModule;
@@ -40,7 +41,7 @@ impl LlvmModule {
             unsafe {
                 if !LLVMIsAGlobalVariable(value).is_null()
                     && LLVMIsGlobalConstant(value) != 0
-                    && LLVMGetLinkage(value) == LLVMLinkage::LLVMInternalLinkage
+                    && matches!(LLVMGetLinkage(value), LLVMInternalLinkage | LLVMPrivateLinkage)
                 {
                     LLVMSetUnnamedAddress(value, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
                 }

@@ -13,12 +13,13 @@ use mlir_memref_ir::{Attr, Builder, Ir, Op, Ty};
 use super::{globals, runtime};
 use crate::kernels::Packing;
 use crate::marks::PACKINGS;
+use crate::request::Request;
 
 /// Smaller constants keep their types, through which LLVM folds loads more readily.
 const LEAST_BYTES: i64 = 16 << 10;
 const SYMBOL: &str = "mlir_memref.constants";
 
-pub(crate) fn lay_out(ir: &Ir, system: System) -> Result<()> {
+pub(crate) fn lay_out(ir: &Ir, request: &Request) -> Result<()> {
     let (module, mut all) = (ir.module(), Vec::new());
     let (context, globals) = (module.context(), globals::with_addresses(module));
     let mut place = |global: Op, append: &mut dyn FnMut(&mut Vec<u8>)| {
@@ -68,7 +69,9 @@ pub(crate) fn lay_out(ir: &Ir, system: System) -> Result<()> {
         let global = Builder::at_end(module.body()).llvm_string(SYMBOL, "");
         hold(global, &all);
         global.set_attr("linkage", context.attr("#llvm.linkage<private>"));
-        if system == System::Linux {
+        // A loader could not tell which level's the section is, and LLVM merges nothing that has one.
+        let is_alone = request.options.higher_levels.is_empty();
+        if is_alone && request.target.platform.system == System::Linux {
             global.set_attr("section", context.string(CONSTANTS_SECTION));
         }
         runtime::preset(&globals, TableSlot::Constants as usize, SYMBOL);

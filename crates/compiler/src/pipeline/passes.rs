@@ -273,5 +273,5 @@ fn generate_entries(unit: &mut Unit) -> Result<()> {
 }
 
 fn lay_out_constants(unit: &mut Unit) -> Result<()> {
-    entry::constants::lay_out(&unit.ir, unit.request.target.platform.system)
+    entry::constants::lay_out(&unit.ir, unit.request)
 }
