@@ -7,7 +7,7 @@ use mlir_memref_ir::{Builder, Ir, Op, Value};
 
 use super::algebra::{CUSTOM, PRODUCTS, UNIONS, derived};
 use super::hazards::has_level;
-use super::{densify, presence, sparse_type};
+use super::{densify, is_one_case, presence, sparse_type};
 use crate::analysis::structured::{Generic, Operand, is_fresh, touches_sparse};
 
 /// Anywhere else, nothing says what is present.
@@ -56,6 +56,14 @@ pub(super) fn is_unsafe(generic: &Generic) -> bool {
     let is_element = |value: &Value| generic.operands().any(|operand| operand.element == *value);
     let sparse = generic.inputs.iter().filter(|input| input.value.ty().is_sparse());
     let entries = derived(generic, sparse.map(|input| input.element));
+    let totals = derived(generic, generic.outputs.iter().map(|output| output.element));
+    // An entry that only picks out a dense term, as in a sampled product, works as a product does.
+    let samples = |op: Op| {
+        let (picks, terms): (Vec<_>, Vec<_>) =
+            op.operands().into_iter().partition(|operand| entries.contains(operand));
+        is_one_case(op)
+            && matches!((&picks[..], &terms[..]), ([pick], [term]) if is_element(pick) && !totals.contains(term))
+    };
     generic.body().into_iter().any(|op| match op.name() {
         name if !CUSTOM.contains(&name) => false,
         _ if !touches_sparse(generic.op) => true,
@@ -65,7 +73,7 @@ pub(super) fn is_unsafe(generic: &Generic) -> bool {
                 || generic.inputs.iter().any(|input| restarts(generic, input))
         }
         "sparse_tensor.select" => !is_stored(generic, op),
-        "sparse_tensor.binary" if !op.operands().iter().all(is_element) => true,
+        "sparse_tensor.binary" if !op.operands().iter().all(is_element) && !samples(op) => true,
         _ => op.result().uses().into_iter().any(|(user, _)| !can_use(generic, user, op)),
     })
 }
