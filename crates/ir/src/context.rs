@@ -1,7 +1,7 @@
 //! A context with one module in it: parsing, passes, schedules and diagnostics.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::sync::Once;
 
@@ -74,7 +74,7 @@ impl Ir {
         SESSION.set(Some(Session {
             parked: empty_module(raw),
             is_edited: false,
-            names: HashMap::new(),
+            names: BTreeMap::new(),
             attrs: HashMap::new(),
             types: HashMap::new(),
         }));

@@ -36,7 +36,8 @@ impl Op {
     }
 
     pub fn dialect(self) -> &'static str {
-        self.name().split('.').next().unwrap_or_default()
+        let name = self.name();
+        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
     }
 
     pub fn context(self) -> Context {
@@ -179,18 +180,32 @@ impl Op {
 
     /// Every operation inside this one, each before those inside it.
     pub fn descendants(self) -> Vec<Self> {
-        let children = |op: Self| op.blocks().into_iter().flat_map(Block::ops).rev();
-        let (mut found, mut pending) = (Vec::new(), children(self).collect::<Vec<_>>());
+        self.filter(|_| true)
+    }
+
+    /// Those of the [`descendants`](Self::descendants) that `is_wanted` picks.
+    fn filter(self, is_wanted: impl Fn(Self) -> bool) -> Vec<Self> {
+        // A large module is not in the cache, so each operation is visited only once.
+        let (mut found, mut pending) = (Vec::new(), Vec::new());
+        let enter = |op: Self, pending: &mut Vec<_>| {
+            pending.extend(op.blocks().into_iter().rev().filter_map(Block::first))
+        };
+        enter(self, &mut pending);
         while let Some(op) = pending.pop() {
-            found.push(op);
-            pending.extend(children(op));
+            if is_wanted(op) {
+                found.push(op);
+            }
+            pending.extend(op.next());
+            if mlir!(mlirOperationGetNumRegions(op.raw())) > 0 {
+                enter(op, &mut pending);
+            }
         }
         found
     }
 
     /// The operations inside this one that have one of these names.
     pub fn find(self, names: &[&str]) -> Vec<Self> {
-        self.descendants().into_iter().filter(|op| names.contains(&op.name())).collect()
+        self.filter(|op| names.contains(&op.name()))
     }
 
     /// As [`descendants`](Self::descendants), less those that have been erased when their turn comes.

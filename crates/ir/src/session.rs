@@ -1,7 +1,7 @@
 //! What belongs to the one module that a thread has open.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::c_void;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -15,7 +15,7 @@ pub(crate) struct Session {
     /// Whether the module may have changed since it was last verified.
     pub is_edited: bool,
     /// Operations' names, by the address of their identifiers.
-    pub names: HashMap<*const c_void, &'static str>,
+    pub names: BTreeMap<*const c_void, &'static str>,
     pub attrs: HashMap<String, Attr>,
     pub types: HashMap<String, Ty>,
 }

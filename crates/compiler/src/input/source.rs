@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use memchr::memchr3;
 use mlir_memref_format::error::{Location, Result, bail, error};
 
 use crate::input::limits::MAX_NESTING;
@@ -75,10 +76,7 @@ fn first_fault(text: &[u8]) -> Option<(usize, String)> {
 /// The length of a string's contents and its closing quote.
 fn string_length(rest: &[u8]) -> usize {
     let mut length = 0;
-    while let Some(found) = rest
-        .get(length..)
-        .and_then(|rest| rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n')))
-    {
+    while let Some(found) = rest.get(length..).and_then(|rest| memchr3(b'"', b'\\', b'\n', rest)) {
         length += found + 1;
         if rest[length - 1] != b'\\' {
             return length;
