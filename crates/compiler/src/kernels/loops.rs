@@ -16,6 +16,11 @@ use crate::marks::VALUES;
 const TILE: i64 = 32;
 /// Outer loops are merged for threads until they have this many iterations.
 const ENOUGH_ITERATIONS: i64 = 32;
+/// A reduction with so short a body would mostly wait for its last addition, unless it keeps several
+/// vectors of partial sums. A short loop would not fill them.
+const MOST_STEPS_TO_SPLIT: usize = 4;
+const LEAST_LENGTH_TO_SPLIT: i64 = 128;
+const SPLIT: &str = "interleave = <count = 4>, unroll = <disable = true>";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Loop {
@@ -36,14 +41,14 @@ pub(crate) fn emit(generic: &Generic, aliases: &Aliases, outliner: &mut Outliner
     let is_free = is_reorderable(generic, aliases);
     let order =
         if is_free { loop_order(generic) } else { generic.loops().map(Loop::Whole).collect() };
+    let mut may_split = !is_exact;
     if !is_exact {
-        generic
-            .outputs
-            .iter()
-            .zip(generic.yielded())
-            .for_each(|(output, yielded)| math::reassociate(output.element, yielded));
+        for (output, yielded) in generic.outputs.iter().zip(generic.yielded()) {
+            may_split &= math::reassociate(output.element, yielded);
+        }
     }
-    let nest = Nest { generic, sizes: generic.sizes(b), holds_outputs: is_free };
+    let splits_sums = may_split && generic.body().len() <= MOST_STEPS_TO_SPLIT;
+    let nest = Nest { generic, sizes: generic.sizes(b), holds_outputs: is_free, splits_sums };
     let mut indices = vec![b.index(0); nest.sizes.len()];
     if order.is_empty() {
         nest.emit(b, &order, &mut indices);
@@ -181,6 +186,7 @@ struct Nest<'a> {
     sizes: Vec<Value>,
     /// Whether an output may stay in a register while the loops that do not index it run.
     holds_outputs: bool,
+    splits_sums: bool,
 }
 
 impl Nest<'_> {
@@ -236,7 +242,12 @@ impl Nest<'_> {
                 indices[step.number()] = index;
                 self.reduce(b, inner, indices, held)
             };
-            return b.fold_loop([start, end, b.index(1)], held, iteration).results();
+            let repeat = b.fold_loop([start, end, b.index(1)], held, iteration);
+            let is_long = end.integer().is_none_or(|length| length >= LEAST_LENGTH_TO_SPLIT);
+            if self.splits_sums && inner.is_empty() && is_long {
+                repeat.hint(SPLIT);
+            }
+            return repeat.results();
         }
         let inputs = self
             .generic

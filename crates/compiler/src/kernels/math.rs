@@ -80,13 +80,18 @@ pub(crate) fn relax(module: Op) {
 
 /// If `accumulator` is the running value of a linalg reduction, lets LLVM split the sum or product
 /// that takes it to `next` over vector lanes, and fuse the sum with the product that it adds.
-pub(crate) fn reassociate(accumulator: Value, next: Value) {
+/// Returns whether it may be split.
+pub(crate) fn reassociate(accumulator: Value, next: Value) -> bool {
     let step = next.definition().filter(|op| op.operands().contains(&accumulator));
-    let Some(step) = step.filter(|_| is_reduction(accumulator.block().parent())) else { return };
-    if matches!(step.name(), "arith.addf" | "arith.mulf") {
+    let Some(step) = step.filter(|_| is_reduction(accumulator.block().parent())) else {
+        return false;
+    };
+    let may_split = matches!(step.name(), "arith.addf" | "arith.mulf");
+    if may_split {
         step.allow("reassoc");
     }
     fuse(accumulator, step);
+    may_split
 }
 
 pub(crate) fn mark_sparse_sums(module: Op) {
