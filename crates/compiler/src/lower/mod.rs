@@ -6,6 +6,7 @@ pub(crate) mod elementwise;
 pub(crate) mod gathers;
 pub(crate) mod inline;
 pub(crate) mod outline;
+pub(crate) mod slices;
 pub(crate) mod snapshots;
 pub(crate) mod tensors;
 

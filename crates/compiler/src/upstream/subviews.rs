@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use mlir_memref_ir::{Builder, DYNAMIC, Op};
 
+use crate::lower::slices;
+
 /// Makes a subview that both steps and drops axes into one that steps, and one that drops.
 pub(crate) fn separate_steps(module: Op) {
     for op in module.find(&["memref.subview"]) {
@@ -47,20 +49,9 @@ pub(crate) fn settle_dropped_axes(module: Op) {
         if !is_ambiguous || !(2..written.len()).contains(&ty.rank()) || ty.has_memory_space() {
             continue;
         }
-        let (b, groups) = (Builder::before(op), op.operand_groups());
-        let [offsets, mut sizes, mut strides] =
-            [(1, "static_offsets"), (2, "static_sizes"), (3, "static_strides")]
-                .map(|(group, name)| b.mixed(&op.integers(name), &groups[group]));
-        let (base, mut offset, source_strides) = b.metadata(source);
-        let mut kept = ty.shape().into_iter().rev().peekable();
-        for axis in (0..written.len()).rev() {
-            offset = b.add(offset, b.mul(offsets[axis], source_strides[axis]));
-            strides[axis] = b.mul(strides[axis], source_strides[axis]);
-            if kept.next_if(|size| size.unwrap_or(DYNAMIC) == written[axis]).is_none() {
-                sizes.remove(axis);
-                strides.remove(axis);
-            }
-        }
+        let b = Builder::before(op);
+        let (base, start, source_strides) = b.metadata(source);
+        let (offset, sizes, strides) = slices::layout(b, op, (start, &source_strides), ty);
         op.replace_with(&[b.view(base, offset, &sizes, &strides, ty)]);
     }
 }

@@ -2,12 +2,13 @@
 //!
 //! Each becomes a `memref.reinterpret_cast`, whose type says all that is static about it.
 
-use mlir_memref_ir::{Attr, Builder, DYNAMIC, Op, Ty, Value};
+use mlir_memref_ir::{Attr, Builder, Op, Ty, Value};
 
 use super::Bufferizer;
 use super::buffers::{copy, is_row_major};
 use super::storage::{Buffer, Extent, Right};
 use crate::analysis::effects::is_destination;
+use crate::lower::slices::{bounds, layout};
 use crate::marks::SLICE;
 
 /// A memref's layout, as values that are constants where they can be.
@@ -64,13 +65,6 @@ fn strides_within(b: Builder, sizes: &[Value], innermost: Value) -> Vec<Value> {
 }
 
 /// The offsets, sizes and steps of an `extract_slice` or an `insert_slice`, as they are written.
-fn bounds(op: Op) -> [(Vec<i64>, Vec<Value>); 3] {
-    let mut groups = op.operand_groups();
-    let mut groups = groups.split_off(groups.len() - 3).into_iter();
-    ["static_offsets", "static_sizes", "static_strides"]
-        .map(|name| (op.integers(name), groups.next().unwrap_or_default()))
-}
-
 fn has_same_bounds(a: Op, b: Op) -> bool {
     let is_same = |(a, b): (&Value, &Value)| {
         a == b || a.integer().is_some_and(|known| b.integer() == Some(known))
@@ -80,23 +74,9 @@ fn has_same_bounds(a: Op, b: Op) -> bool {
 
 /// The part of `whole` that a slice covers, for the tensor `part`, which may lack axes of size 1.
 fn slice(b: Builder, op: Op, whole: Value, part: Ty) -> Value {
-    let [offsets, sizes, steps] =
-        bounds(op).map(|(statics, dynamics)| b.mixed(&statics, &dynamics));
-    let (whole, written) = (Strided::of(b, whole), op.integers("static_sizes"));
-    let offset = offsets
-        .iter()
-        .zip(&whole.strides)
-        .fold(whole.offset, |sum, (&index, &stride)| b.add(sum, b.mul(index, stride)));
-    let mut view = Strided { source: whole.source, offset, sizes: Vec::new(), strides: Vec::new() };
-    let mut wanted = part.shape().into_iter().rev().peekable();
-    // From the last axis, so that the one that is kept has the smallest stride.
-    for axis in (0..sizes.len()).rev() {
-        if wanted.next_if(|size| size.unwrap_or(DYNAMIC) == written[axis]).is_some() {
-            view.sizes.insert(0, sizes[axis]);
-            view.strides.insert(0, b.mul(whole.strides[axis], steps[axis]));
-        }
-    }
-    view.for_tensor(b, part)
+    let whole = Strided::of(b, whole);
+    let (offset, sizes, strides) = layout(b, op, (whole.offset, &whole.strides), part);
+    Strided { source: whole.source, offset, sizes, strides }.for_tensor(b, part)
 }
 
 fn groups(op: Op) -> Vec<Vec<usize>> {

@@ -29,12 +29,6 @@ pub(super) fn rewrite(module: Op) {
             "sparse_tensor.convert" => convert_elements_apart(op),
             "tensor.dim" if op.operand(1).integer().is_none() => choose_size(op),
             "tensor.extract" => extract_from_copy(op),
-            "scf.execute_region" if op.blocks().len() == 1 => {
-                let end = op.body().terminator();
-                let inner = op.body().ops().into_iter().filter(|&inner| inner != end);
-                inner.for_each(|inner| Builder::before(op).move_here(inner));
-                op.replace_with(&end.operands());
-            }
             _ => {}
         }
     }
@@ -100,6 +94,7 @@ pub(super) fn lift_jumps(ir: &mut Ir) -> Result<()> {
         return Ok(());
     }
     lower::control::lift_jumps(ir)?;
+    lower::control::dissolve_regions(ir.module());
     if let Some(jump) = ir.module().descendants().into_iter().find(carries) {
         return Err(ir.error_at(jump, "this jump cannot carry a sparse tensor: use `scf` instead"));
     }
