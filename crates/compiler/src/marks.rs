@@ -84,3 +84,6 @@ pub const PARALLEL: &str = "mlir_memref.parallel";
 /// On the module: the name of each packed constant, and how to make it. Set by `emit`, read by
 /// `constants`.
 pub const PACKINGS: &str = "mlir_memref.packings";
+/// The prefix of each entry, whose one parameter is a frame in which the arguments stay as they are.
+/// Set by `entries`, read by `pack-arguments`.
+pub const ENTRY: &str = "mlir_memref.entry.";

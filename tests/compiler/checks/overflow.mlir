@@ -150,3 +150,22 @@ func.func @clear(%m: memref<?xi32>, %zero: i32) {
   }
   return
 }
+
+// -----
+
+/// A long sum is checked in parts. Eight times 2^61 wraps to zero, within the first of them.
+// RUN: @f([1], 2, 0) -> 20
+// RUN: @f([1], 2305843009213693952, 0) fails: `tensor.concat` & overflows
+// RUN: @f([1], 1000000000000000000, 0) fails: `tensor.concat` & overflows
+// PASS: check-shapes
+// CHECK-COUNT-2: `tensor.concat`: the size overflows
+!T = tensor<?xi8>
+func.func @f(%m: memref<1xi8>, %n: index, %stride: index) -> index {
+  %c0 = arith.constant 0 : index
+  %repeated = memref.subview %m[0] [%n] [%stride] : memref<1xi8> to memref<?xi8, strided<[?]>>
+  %p = bufferization.to_tensor %repeated restrict : memref<?xi8, strided<[?]>> to !T
+  %whole = tensor.concat dim(0) %p, %p, %p, %p, %p, %p, %p, %p, %p, %p
+    : (!T, !T, !T, !T, !T, !T, !T, !T, !T, !T) -> !T
+  %r = tensor.dim %whole, %c0 : !T
+  return %r : index
+}

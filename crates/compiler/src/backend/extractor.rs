@@ -26,18 +26,19 @@ impl Extractor {
     pub fn extract(&mut self, ops: &[Op]) -> Op {
         let last = ops[ops.len() - 1];
         let caller = enclosing_function(last).expect("only functions are cut");
-        let (mut ops, mut outputs) = (ops.to_vec(), Vec::new());
-        let b = Builder::after(last);
+        let (mut ops, b) = (ops.to_vec(), Builder::after(last));
+        let (mut stored, outputs): (Vec<_>, Vec<_>) = needed_later(&ops)
+            .into_iter()
+            .partition(|(value, _)| value.ty().is_memref() || value.ty().is_index());
         let mut slots = Vec::new();
-        for (value, uses) in needed_later(&ops) {
-            if value.ty().is_memref() || value.ty().is_index() {
-                let top = Builder::at_start(caller.body());
-                let slot = top.grouped_op("memref.alloca", &[&[], &[]]);
-                let slot = slot.value(value.ty().memref_of(&[]));
-                ops.push(b.op("memref.store", &[value, slot]).build());
-                slots.push((slot, uses));
-            } else {
-                outputs.push((value, uses));
+        // One array for each type, so that a later piece needs few arguments to reach them all.
+        while let Some(ty) = stored.first().map(|(value, _)| value.ty()) {
+            let alike: Vec<_> = stored.extract_if(.., |(value, _)| value.ty() == ty).collect();
+            let array = Builder::at_start(caller.body()).grouped_op("memref.alloca", &[&[], &[]]);
+            let array = array.value(ty.memref_of(&[Some(alike.len() as i64)]));
+            for (position, (value, uses)) in (0..).zip(alike) {
+                ops.push(b.op("memref.store", &[value, array, b.index(position)]).build());
+                slots.push((array, position, uses));
             }
         }
         let (repeated, inputs) = self.needs(&ops);
@@ -53,8 +54,8 @@ impl Extractor {
             uses.into_iter().for_each(|(user, position)| user.set_operand(position, value))
         };
         later_uses.into_iter().zip(call.results()).for_each(|(uses, value)| hand_over(uses, value));
-        for (slot, uses) in slots {
-            let value = b.load(slot, &[]);
+        for (array, position, uses) in slots {
+            let value = b.load(array, &[b.index(position)]);
             hand_over(uses, value);
             self.reloads.extend(value.definition());
             self.is_reload.extend(value.definition());
@@ -63,7 +64,7 @@ impl Extractor {
         let top = Builder::at_end(self.module.body()).located(last.location());
         let function = top.function(&name, &input_types, |b, parameters| {
             let mut mapping = inputs.iter().copied().zip(parameters.iter().copied()).collect();
-            for op in repeated {
+            for &op in &repeated {
                 b.copy(op, &mut mapping);
             }
             ops.iter().for_each(|&op| b.move_here(op));
@@ -72,6 +73,7 @@ impl Extractor {
                 op.set_operands(&op.operands().into_iter().map(own).collect::<Vec<_>>());
             }
         });
+        repeated.into_iter().filter(|&op| is_constant(op) && op.is_unused()).for_each(Op::erase);
         function.body().terminator().set_operands(&outputs);
         let ty = top.context.function_type(&input_types, &output_types);
         function.set_attr("function_type", ty.to_attr());
@@ -88,12 +90,12 @@ impl Extractor {
     fn needs(&self, ops: &[Op]) -> (Vec<Op>, Vec<Value>) {
         let mut seen: HashSet<_> = ops.iter().flat_map(|op| op.results()).collect();
         let (mut repeated, mut inputs) = (Vec::new(), Vec::new());
-        for value in ops.iter().flat_map(|op| op.captures()).filter(|&value| seen.insert(value)) {
-            match value.definition().filter(|op| is_constant(*op) || self.is_reload.contains(op)) {
-                Some(op) => {
-                    inputs.extend(op.operands());
-                    repeated.push(op);
-                }
+        let reload = |value: Value| value.definition().filter(|op| self.is_reload.contains(op));
+        let with_sources = |value| reload(value).into_iter().flat_map(Op::operands).chain([value]);
+        let needed = ops.iter().flat_map(|op| op.captures()).flat_map(with_sources);
+        for value in needed.filter(|&value| seen.insert(value)) {
+            match value.definition().filter(|&op| is_constant(op)).or(reload(value)) {
+                Some(op) => repeated.push(op),
                 None => inputs.push(value),
             }
         }
@@ -106,9 +108,12 @@ impl Extractor {
         for reload in self.reloads.drain(..) {
             for (user, position) in reload.result().uses() {
                 let outer = user.ancestor_in(reload.block()).unwrap_or(user);
-                user.set_operand(position, Builder::before(outer).load(reload.operand(0), &[]));
+                let value = Builder::before(outer).load(reload.operand(0), &[reload.operand(1)]);
+                user.set_operand(position, value);
             }
+            let index = reload.operand(1);
             reload.erase();
+            index.definition().filter(|op| op.is_unused()).into_iter().for_each(Op::erase);
         }
     }
 }

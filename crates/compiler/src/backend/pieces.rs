@@ -3,7 +3,7 @@
 //! Many of LLVM's passes need quadratic time for one long function. Lengths are rough counts of the
 //! instructions that an operation becomes, with what LLVM is likely to inline.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mlir_memref_ir::{Block, Op, Value};
 
@@ -17,6 +17,8 @@ const LONGEST_BLOCK: usize = 3000;
 /// The same for the body of an innermost loop, which a call would stop from being vectorised.
 const LONGEST_INNER_BODY: usize = 10_000;
 const PIECE: usize = 800;
+/// A piece ends early once it needs this many words from outside.
+const MOST_INPUT_WORDS: usize = 200;
 /// Anything shorter would be no longer than its call.
 const SHORTEST_PIECE: usize = 100;
 /// LLVM inlines a function of any length at its only call, but elsewhere only about this much.
@@ -79,23 +81,26 @@ impl Cutter {
             return total;
         }
         steps.pop();
-        let (mut piece, mut piece_length) = (Vec::new(), 0);
+        let mut piece = Piece::default();
         for (op, length) in steps.into_iter().chain([(block.terminator(), 0)]) {
             let must_stay = op == block.terminator() || uses_stack(op);
             // These need nothing from the piece, and its call will come after them.
-            if is_constant(op) || (op.is("memref.alloca") && op.operands().is_empty()) {
+            if is_constant(op)
+                || is_size_of_argument(op)
+                || (op.is("memref.alloca") && op.operands().is_empty())
+            {
                 continue;
             }
-            if must_stay || piece_length + length > PIECE {
-                if piece_length >= SHORTEST_PIECE {
-                    let call = self.extractor.extract(&piece);
-                    total = total - piece_length + self.own_length(call);
+            let is_wide = piece.input_words > MOST_INPUT_WORDS && piece.length >= SHORTEST_PIECE;
+            if must_stay || is_wide || piece.length + length > PIECE {
+                let Piece { ops, length, .. } = std::mem::take(&mut piece);
+                if length >= SHORTEST_PIECE {
+                    let call = self.extractor.extract(&ops);
+                    total = total - length + self.own_length(call);
                 }
-                (piece, piece_length) = (Vec::new(), 0);
             }
             if !must_stay {
-                piece.push(op);
-                piece_length += length;
+                piece.push(op, length);
             }
         }
         self.extractor.finish_block();
@@ -115,6 +120,31 @@ impl Cutter {
             _ => op.results().into_iter().map(word_count).sum::<usize>().max(1),
         }
     }
+}
+
+#[derive(Default)]
+struct Piece {
+    ops: Vec<Op>,
+    length: usize,
+    /// What the operations use or give.
+    values: HashSet<Value>,
+    input_words: usize,
+}
+
+impl Piece {
+    fn push(&mut self, op: Op, length: usize) {
+        let inputs = op.captures().into_iter().filter(|&value| self.values.insert(value));
+        let passed = inputs.filter(|value| !value.definition().is_some_and(is_constant));
+        self.input_words += passed.map(word_count).sum::<usize>();
+        self.values.extend(op.results());
+        self.ops.push(op);
+        self.length += length;
+    }
+}
+
+/// This is one word, where a piece would be given the whole memref.
+fn is_size_of_argument(op: Op) -> bool {
+    op.is("memref.dim") && op.operand(0).definition().is_none() && op.operand(1).integer().is_some()
 }
 
 /// The regions of other operations give their contents a meaning that a call would lose.

@@ -10,6 +10,7 @@ mod arithmetic;
 mod casts;
 mod checker;
 mod origins;
+mod repeats;
 mod reshapes;
 mod shapes;
 mod size;
@@ -19,6 +20,7 @@ mod tosa;
 
 pub(crate) use checker::{declare, require};
 pub(crate) use origins::note_origins;
+pub(crate) use repeats::drop_repeats;
 
 use mlir_memref_ir::{Builder, Op};
 

@@ -5,6 +5,9 @@ use mlir_memref_ir::{Attr, Builder, Op, Predicate, Value};
 use super::structured::same_shape;
 use super::{Checker, Size};
 
+/// A longer sum is checked in parts: LLVM's vectoriser is slow on a long chain of conditions.
+const MOST_TERMS: usize = 8;
+
 pub(super) fn check(checker: &mut Checker, op: Op) {
     match op.name() {
         "memref.copy" | "bufferization.materialize_in_destination" => {
@@ -81,6 +84,9 @@ pub(super) fn joined_sizes(checker: &mut Checker, op: Op, joined: usize) -> Vec<
     let (b, mut sizes) = (Builder::before(op), checker.sizes(op.operand(0)));
     let mut total = Size::length(b, sizes[joined]);
     for (number, piece) in op.operands().into_iter().enumerate().skip(1) {
+        if number % MOST_TERMS == 0 {
+            total = Size::length(b, checker.exact(op, total));
+        }
         for (axis, size) in checker.sizes(piece).into_iter().enumerate() {
             if axis == joined {
                 total = total + Size::length(b, size);

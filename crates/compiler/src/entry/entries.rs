@@ -9,6 +9,7 @@ use mlir_memref_ir::{Attr, Builder, Ir, Op};
 use super::frames::{self, Cursor};
 use super::{Functions, results, runtime};
 use crate::analysis::interface::Interface;
+use crate::marks::ENTRY;
 
 pub(super) fn generate(
     ir: &Ir,
@@ -41,7 +42,7 @@ pub(super) fn generate(
     let ty = top.context.ty(&format!("!llvm.array<{} x ptr>", callees.len()));
     let b = top.add_block(top.llvm_global(ENTRIES_SYMBOL, ty, true), 0, &[]).0;
     let array = callees.iter().enumerate().fold(b.llvm_zero(ty), |array, (position, callees)| {
-        let name = format!("mlir_memref.entry.{position}");
+        let name = format!("{ENTRY}{position}");
         define(top, &name, callees, fallible);
         b.op("llvm.insertvalue", &[array, b.address_of(&name)])
             .attr("position", b.context.i64s(&[position as i64]))

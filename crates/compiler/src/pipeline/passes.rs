@@ -108,6 +108,7 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),
     pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
+    pass("llvm dialect", "drop-repeated-checks", &[BuiltIn, Checked], Edit(checks::drop_repeats)),
     pass("llvm dialect", "expand-math", &[BuiltIn], Run(|unit| upstream::math::expand(&unit.ir))),
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
@@ -123,6 +124,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("entries", "alignments", &[], Edit(upstream::alignment::assume_only_elements)),
     pass("entries", "entries", &[], Run(generate_entries)),
     pass("entries", "constants", &[], Run(lay_out_constants)),
+    pass("entries", "pack-arguments", &[BuiltIn], Edit(backend::arguments::pack_long_lists)),
 ];
 
 /// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail. Only
