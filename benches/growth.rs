@@ -2,6 +2,7 @@
 //!
 //! Arguments name the kinds to measure, and `fast` or `plain` one pipeline. `--source` prints the
 //! larger module of each kind instead. Times are CPU time, which other processes hardly change.
+//! Each compile has a process of its own, so that its peak memory owes nothing to the last.
 
 #[path = "../tests/support/counting.rs"]
 mod counting;
@@ -12,7 +13,7 @@ mod report;
 #[path = "support/shapes.rs"]
 mod shapes;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::sync::{Arc, Mutex};
 
 use mlir_memref::{Compiler, Function, Pipeline, args};
@@ -22,6 +23,8 @@ use shapes::{KINDS, Kind};
 
 const MOST_GROWTH: f64 = 15.0;
 const MOST_PILING_UP: f64 = 1.05;
+/// This variable has the process compile once, at the size that it holds, and print the cost.
+const ONE_SIZE: &str = "GROWTH_SIZE";
 
 fn cpu_seconds() -> f64 {
     // SAFETY: `rusage` is plain numbers, which the call fills.
@@ -50,12 +53,42 @@ fn compile(pipeline: &Pipeline, source: &str) -> (f64, String) {
     (end - starts[0].1, slowest.collect::<Vec<_>>().join(", "))
 }
 
-fn compile_time(report: &mut Report, pipeline: &Pipeline, kind: &Kind) {
-    let [(small, _), (large, stages)] =
-        [kind.size, kind.size * 10].map(|size| compile(pipeline, &(kind.source)(size)));
+/// One of the figures of this process's memory, in MiB.
+fn memory(name: &str) -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with(name)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+}
+
+/// An allocator of ours would not see MLIR's and LLVM's memory, so this asks the system, and leaves
+/// out the program's own code and data.
+fn print_cost(pipeline: &Pipeline, source: &str) {
+    let at_start = memory("RssAnon");
+    // The first compile also starts MLIR and LLVM.
+    compile(pipeline, &shapes::elementwise(1));
+    let (seconds, stages) = compile(pipeline, source);
+    println!("{seconds}\n{}\n{stages}", memory("VmHWM") - memory("RssFile") - at_start);
+}
+
+/// The seconds, the MiB and the slowest stages of a compile.
+fn cost(pipeline: &str, kind: &Kind, size: usize) -> (f64, f64, String) {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.args([pipeline, kind.name]).env(ONE_SIZE, size.to_string()).output();
+    let output = output.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let text = String::from_utf8(output.stdout).unwrap();
+    let lines: Vec<_> = text.lines().collect();
+    (lines[0].parse().unwrap(), lines[1].parse().unwrap(), lines[2].into())
+}
+
+fn compile_cost(report: &mut Report, pipeline: &str, kind: &Kind) {
     let (name, size) = (kind.name, kind.size);
-    let label = format!("{name}, {size}: {small:.2} s, {size}0: {large:.2} s");
-    report.target(&label, large / small, ..=MOST_GROWTH);
+    let [(short, least, _), (long, most, stages)] =
+        [size, size * 10].map(|size| cost(pipeline, kind, size));
+    let label = format!("{name}, {size}: {short:.2} s, {size}0: {long:.2} s");
+    report.target(&label, long / short, ..=MOST_GROWTH);
+    let label = format!("    peak memory, {least:.0} and {most:.0} MiB");
+    report.target(&label, most / least, 0.0..=MOST_GROWTH);
     println!("      {stages}");
 }
 
@@ -107,7 +140,8 @@ fn main() -> ExitCode {
         words.iter().partition(|word| pipelines.iter().any(|(name, _)| name == word));
     let temporaries = loops::with_temporaries();
     let known = KINDS.iter().map(|kind| kind.name).chain(temporaries.iter().map(|(name, _)| *name));
-    let known: Vec<_> = known.chain(["chain_memory", "frees"]).collect();
+    let mut known: Vec<_> = known.chain(["chain_memory", "frees"]).collect();
+    known.dedup();
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
         eprintln!("there is no kind `{unknown}`, only {}", known.join(", "));
         return ExitCode::from(2);
@@ -121,10 +155,13 @@ fn main() -> ExitCode {
 
     let mut report = Report::default();
     for (name, pipeline) in pipelines.iter().filter(|(name, _)| is_among(&pipeline_names, name)) {
+        if let Ok(size) = std::env::var(ONE_SIZE) {
+            let size = size.parse().unwrap();
+            print_cost(pipeline, &(kinds.clone().next().unwrap().source)(size));
+            continue;
+        }
         println!("{name} pipeline");
-        // The first compile also starts MLIR and LLVM.
-        compile(pipeline, &shapes::elementwise(1));
-        kinds.clone().for_each(|kind| compile_time(&mut report, pipeline, kind));
+        kinds.clone().for_each(|kind| compile_cost(&mut report, name, kind));
         if is_among(&names, "chain_memory") {
             chain_memory(&mut report, pipeline);
         }

@@ -18,6 +18,7 @@ pub const KINDS: &[Kind] = &[
     kind("elementwise", 100, elementwise),
     kind("insert_slice", 20, |n| chain(STATIC, n, INSERT_SLICE)),
     kind("insert_slice_dynamic", 20, |n| chain(DYNAMIC, n, INSERT_SLICE)),
+    kind("insert_slice_dynamic", 30, |n| chain(DYNAMIC, n, INSERT_SLICE)),
     kind("results", 20, results),
     kind("for", 60, |n| chain(STATIC, n, FOR)),
     kind("for_dynamic", 20, |n| chain(DYNAMIC, n, FOR)),
@@ -34,9 +35,13 @@ pub const KINDS: &[Kind] = &[
     kind("call_tree", 20, |n| calls(n, |callee| vec![callee; 2])),
     kind("functions", 20, functions),
     kind("concat_operands", 20, concat_operands),
+    kind("concat_operands", 30, concat_operands),
+    kind("concat_arguments", 20, concat_arguments),
+    kind("concat_arguments", 30, concat_arguments),
     kind("concat_chain", 20, |n| chain("tensor<?x32xf32>", n, CONCAT)),
     kind("rank", 3, rank),
     kind("arguments", 20, arguments),
+    kind("arguments", 30, arguments),
 ];
 
 /// The text `count` times. In copy `n`, `#` is `n`, `%next` is `%v{n + 1}` and `$row` is below 31.
@@ -159,6 +164,19 @@ fn concat_operands(count: usize) -> String {
          }}",
         repeat(count, "%next = arith.addf %v#, %v0 : !T\n"),
         list(count, "%next"),
+        list(count, "!T"),
+    )
+}
+
+fn concat_arguments(count: usize) -> String {
+    format!(
+        "!T = tensor<?xf32>
+         func.func @main({}) -> !T {{
+           %all = tensor.concat dim(0) {} : ({}) -> !T
+           return %all : !T
+         }}",
+        list(count, "%a#: !T"),
+        list(count, "%a#"),
         list(count, "!T"),
     )
 }
