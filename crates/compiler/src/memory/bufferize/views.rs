@@ -64,7 +64,6 @@ fn strides_within(b: Builder, sizes: &[Value], innermost: Value) -> Vec<Value> {
     strides
 }
 
-/// The offsets, sizes and steps of an `extract_slice` or an `insert_slice`, as they are written.
 fn has_same_bounds(a: Op, b: Op) -> bool {
     let is_same = |(a, b): (&Value, &Value)| {
         a == b || a.integer().is_some_and(|known| b.integer() == Some(known))
