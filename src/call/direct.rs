@@ -157,7 +157,7 @@ impl Function {
             self.module.instance.run_alone(
                 *returned,
                 || (direct.entry)(words),
-                |outcome, heap| {
+                move |outcome, heap| {
                     outcome?;
                     let words = std::slice::from_raw_parts(
                         words.add(first_result),

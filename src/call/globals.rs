@@ -27,7 +27,8 @@ impl GlobalArray {
 }
 
 impl Module {
-    /// A copy of what a public global, or one that was bound at load, now holds.
+    /// A copy of what a public global, or one that was bound at load, now holds. Constants of 16 KiB or
+    /// more that are in the module cannot be read, since they may be held only in packed form.
     ///
     /// # Errors
     ///
@@ -52,7 +53,10 @@ impl Module {
     fn set_global_to(&self, name: &str, value: &Arg<'_>) -> Result<()> {
         self.with_global(name, |GlobalArray { ty, is_mutable, elements, .. }| {
             if !is_mutable {
-                bail!(Mismatch, "it is constant, so it cannot be set");
+                bail!(
+                    Mismatch,
+                    "it is constant, or is a weight that the module only reads, so it cannot be set"
+                );
             }
             let mut bytes = [0; 16];
             let scalar = value.scalar().map(|scalar| {
@@ -82,7 +86,10 @@ impl Module {
         let Some(global) = globals.iter().find(|global| global.name == name) else {
             let similar = most_similar(name, globals.iter().map(|global| global.name.as_str()));
             return Err(match list(similar.iter().map(|name| format!("@{name}"))).as_str() {
-                "" => error!(Mismatch, "no global @{name}: the module has no public arrays"),
+                "" => error!(
+                    Mismatch,
+                    "no global @{name}: the module has no public arrays, other than large constants"
+                ),
                 similar => error!(Mismatch, "no public global @{name}: the module has {similar}"),
             });
         };

@@ -254,7 +254,7 @@ fn check_shape(shape: &[usize], output: &Strided) -> Result<()> {
     if shape != &output.shape[..] {
         bail!(
             Mismatch,
-            "it has the shape {shape:?}, but its output has the shape {:?}",
+            "it has the shape {shape:?}, but its output or donated argument has the shape {:?}",
             output.shape
         );
     }

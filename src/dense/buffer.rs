@@ -192,13 +192,25 @@ impl OwnedArray {
     ///
     /// The elements of `source` are initialised and readable.
     pub unsafe fn copy_of(source: &Strided, strides: Strides) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        unsafe { Self::aligned_copy_of(source, strides, 1) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`copy_of`](Self::copy_of).
+    pub unsafe fn aligned_copy_of(
+        source: &Strided,
+        strides: Strides,
+        alignment: usize,
+    ) -> Result<Self> {
         debug_assert!(!shape::may_overlap_itself(&source.shape, &strides));
         let mut array = Strided { data: std::ptr::null_mut(), strides, ..source.clone() };
         // With a null start, this refuses negative strides along with those that overflow.
         let bytes = array.bytes().ok_or_else(|| {
             error!(OutOfMemory, "no memory can have the strides {:?}", array.strides)
         })?;
-        let memory = Allocation::new(bytes.end, array.element, false)?;
+        let memory = Allocation::aligned(bytes.end, alignment, array.element, false)?;
         array.data = memory.start();
         // SAFETY: `memory` spans every element of `array`, and the copy initialises them.
         unsafe {

@@ -67,9 +67,16 @@ pub(super) unsafe fn bind(
         let name = &global.name;
         let bound = || match find(name)? {
             Some(found) => take(global, found).map(Some),
+            None if global.is_blank => Ok(None),
             None => Ok(symbol(name).map(|address| Weight::Symbol(address.expose_provenance()))),
         };
-        let weight = if global.is_extern { bound() } else { Ok(None) };
+        let weight = match global.is_extern || global.is_blank {
+            true => bound(),
+            false if options.weights.contains_key(name) => {
+                Err(error!(Load, "the module gives it a value of its own"))
+            }
+            false => Ok(None),
+        };
         let weight = weight.map_err(|error| error.context(format_args!("weight @{name}")))?;
         missing.extend((global.is_extern && weight.is_none()).then_some(global));
         weights.push(weight);
@@ -86,7 +93,10 @@ pub(super) unsafe fn bind(
     ))
 }
 
-fn take(Global { ty, is_mutable, .. }: &Global, (array, owner): Found) -> Result<Weight> {
+fn take(
+    Global { ty, is_mutable, alignment, .. }: &Global,
+    (array, owner): Found,
+) -> Result<Weight> {
     let Strided { element, shape, strides, .. } = &array;
     if !ty.element().is_compatible_with(*element)
         || !ty.shape().is_some_and(|own| shape_matches(own, shape))
@@ -98,13 +108,16 @@ fn take(Global { ty, is_mutable, .. }: &Global, (array, owner): Found) -> Result
         Weight::Shared(Constant::lent(array.bytes().unwrap_or(0..0), owner))
     };
     // A file's booleans may be any byte, and copying tidies them.
-    let is_usable =
-        is_row_major(shape, strides) && array.is_aligned() && *element != ElementType::Bool;
+    let is_usable = is_row_major(shape, strides)
+        && array.is_aligned()
+        && array.data.addr().is_multiple_of(*alignment)
+        && *element != ElementType::Bool;
     if is_usable && !is_mutable {
         return Ok(lend(&array, owner));
     }
     // SAFETY: `owner` keeps the elements alive.
-    let copy = unsafe { OwnedArray::copy_of(&array, row_major_strides(shape))? };
+    let copy =
+        unsafe { OwnedArray::aligned_copy_of(&array, row_major_strides(shape), *alignment)? };
     Ok(if *is_mutable {
         Weight::Private(copy)
     } else {

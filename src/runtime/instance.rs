@@ -152,6 +152,16 @@ impl Instance {
         std::mem::take(heap).scratch.into_iter().for_each(|scratch| self.spare.put_back(scratch));
     }
 
+    /// Makes no state for a call that has none.
+    #[inline]
+    pub fn has_failed(&self) -> bool {
+        // SAFETY: `run_alone` keeps the call alive and untouched while it is current.
+        match unsafe { CURRENT.get().as_ref() }.filter(|_| self.shared.is_none()) {
+            Some(call) => call.state.as_ref().is_some_and(|state| state.failure.is_some()),
+            None => self.with_other_state(|state| state.failure.is_some()),
+        }
+    }
+
     /// Lends the state of the call that is running. `action` must not call a kernel.
     #[inline]
     pub fn with_state<R>(&self, action: impl FnOnce(&mut CallState) -> R) -> R {

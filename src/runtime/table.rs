@@ -87,7 +87,7 @@ unsafe extern "C" fn fail(
 }
 
 pub(super) extern "C" fn has_failed(instance: &Instance) -> i32 {
-    instance.with_state(|state| state.failure.is_some().into())
+    instance.has_failed().into()
 }
 
 unsafe extern "C" fn call_host(instance: &Instance, import: usize, frame: *mut u64) {

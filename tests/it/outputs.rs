@@ -66,7 +66,7 @@ fn a_wrong_shape_is_told_the_right_one_and_nothing_is_written() {
     let error = function(MATMUL).call_into(&mut Arena::new(), args![&a, &b], args![&mut c]);
     assert_eq!(
         error.unwrap_err().to_string(),
-        "@f: result 0: it has the shape [3, 4], but its output has the shape [4, 3]"
+        "@f: result 0: it has the shape [3, 4], but its output or donated argument has the shape [4, 3]"
     );
     assert_eq!(c.sum(), 108.0);
 }
@@ -118,6 +118,47 @@ fn sizes_are_foreseen_through_arithmetic_calls_and_loops() {
     let mut out = [0; 6];
     f.call_into(&mut Arena::new(), args![&[5, 6], &[4], 2], args![&mut out]).unwrap();
     assert_eq!(out, [0, 1, 5, 6, 2, 2]);
+}
+
+#[test]
+fn each_kind_of_arithmetic_on_sizes_is_foreseen() {
+    let cases = [
+        ("arith.remui %n, %c4 : index", 3),
+        ("arith.shli %n, %c1 : index", 14),
+        ("arith.shrui %n, %c1 : index", 3),
+        ("arith.index_castui %small : i32 to index", 2),
+        ("arith.index_cast %square : i64 to index", 49),
+        ("arith.select %is_short, %n, %c4 : index", 4),
+        ("arith.select %is_other, %n, %c4 : index", 7),
+        ("affine.apply affine_map<(s) -> ((s - 1) floordiv 2 + s mod 3)>(%n)", 4),
+        ("affine.min affine_map<(s) -> (s ceildiv 2, 9)>(%n)", 4),
+    ];
+    let define = |(number, (size, _)): (usize, &(&str, usize))| {
+        format!(
+            "func.func @f{number}(%n: index, %small: i32) -> tensor<?x1xi32> {{
+               %c1 = arith.constant 1 : index
+               %c4 = arith.constant 4 : index
+               %wide = arith.index_cast %n : index to i64
+               %square = arith.muli %wide, %wide : i64
+               %is_short = arith.cmpi sle, %n, %c4 : index
+               %is_other = arith.cmpi ne, %n, %c4 : index
+               %size = {size}
+               %flat = tensor.splat %small[%size] : tensor<?xi32>
+               %shape = tensor.from_elements %size, %c1 : tensor<2xindex>
+               %r = tensor.reshape %flat(%shape) : (tensor<?xi32>, tensor<2xindex>) -> tensor<?x1xi32>
+               return %r : tensor<?x1xi32>
+             }}"
+        )
+    };
+    let source = String::from_iter(cases.iter().enumerate().map(define));
+    let module =
+        try_load(&Compiler::new(), &source, &LoadOptions::new().allow_copies(false)).unwrap();
+    for (number, (size, length)) in cases.into_iter().enumerate() {
+        let (f, mut out) =
+            (module.function(&format!("f{number}")).unwrap(), Array2::<i32>::zeros((length, 1)));
+        f.call_into(&mut Arena::new(), args![7usize, 2], args![&mut out]).expect(size);
+        assert_eq!(out.sum(), 2 * length as i32);
+    }
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn a_packed_constant_is_held_once_by_all_instances_and_each_has_its_own_globals(
     let w = weights(3);
     let rows = Vec::from_iter(w.rows().into_iter().map(|row| format!("{:?}", row.to_vec())));
     let source =
-        model(&format!("ml_program.global private @w(dense<[{}]> : !W) : !W", rows.join(",")));
+        model(&format!("ml_program.global public @w(dense<[{}]> : !W) : !W", rows.join(",")));
     let (compiled, folder) =
         (Compiler::new().compile(source).unwrap(), tempfile::tempdir().unwrap());
     let path = folder.path().join("model.so");
@@ -118,6 +118,27 @@ fn weights_that_are_outside_may_exceed_the_limit_of_a_module() {
     w[2_999_999_999] = 9;
     let module = try_load(&Compiler::new(), source, &LoadOptions::new().weight("w", w)).unwrap();
     assert_eq!(scalar::<i8>(module.function("f").unwrap().call(args![2_999_999_999usize])), 9);
+}
+
+#[test]
+fn a_private_global_with_no_value_takes_a_weight_even_if_it_may_be_written() {
+    let source = "!V = memref<2xi32>
+        memref.global \"private\" @w : !V {alignment = 4096}
+        memref.global @given : !V = dense<1>
+        func.func private @get() -> !V { %w = memref.get_global @w : !V return %w : !V }
+        func.func @f() -> !V {
+          %w = call @get() : () -> !V
+          %aligned = memref.assume_alignment %w, 4096 : !V
+          return %aligned : !V
+        }";
+    let load = |options| try_load(&Compiler::new(), source, &options);
+    let read = |options| {
+        load(options).unwrap().function("f").unwrap().call(args![]).unwrap()[0].to_string()
+    };
+    assert_eq!(read(LoadOptions::new()), "[0, 0]");
+    assert_eq!(read(LoadOptions::new().weight("w", array![3, 4])), "[3, 4]");
+    let error = load(LoadOptions::new().weight("given", array![3, 4])).unwrap_err();
+    assert_eq!(error.to_string(), "weight @given: the module gives it a value of its own");
 }
 
 const STATE: &str = "memref.global @state : memref<2xi32>

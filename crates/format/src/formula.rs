@@ -33,9 +33,13 @@ pub enum Operator {
     DivideUp,
     Max,
     Min,
+    Remainder,
+    /// These two give 1 or 0.
+    Less,
+    Equal,
 }
 
-const OPERATORS: [(Operator, &str); 7] = [
+const OPERATORS: [(Operator, &str); 10] = [
     (Operator::Add, "+"),
     (Operator::Subtract, "-"),
     (Operator::Multiply, "*"),
@@ -43,6 +47,9 @@ const OPERATORS: [(Operator, &str); 7] = [
     (Operator::DivideUp, "/^"),
     (Operator::Max, "max"),
     (Operator::Min, "min"),
+    (Operator::Remainder, "mod"),
+    (Operator::Less, "<"),
+    (Operator::Equal, "="),
 ];
 
 impl Operator {
@@ -57,6 +64,9 @@ impl Operator {
             Self::DivideUp => Some(a.checked_div(b)? + i64::from(a % b != 0)),
             Self::Max => Some(a.max(b)),
             Self::Min => Some(a.min(b)),
+            Self::Remainder => a.checked_rem(b),
+            Self::Less => Some((a < b).into()),
+            Self::Equal => Some((a == b).into()),
         }
     }
 }

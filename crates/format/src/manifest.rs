@@ -33,6 +33,10 @@ pub struct Global {
     pub ty: Type,
     pub is_mutable: bool,
     pub is_extern: bool,
+    /// It is defined as zeros, for which a value may be given at load.
+    pub is_blank: bool,
+    /// What the code assumes of an extern one's address, beyond its elements' own alignment.
+    pub alignment: usize,
 }
 
 /// The sizes of a result whose shape is dynamic, but follows from the arguments' sizes and integers.
@@ -45,7 +49,7 @@ pub struct ResultShape {
 }
 
 const ACCESS: [&str; 2] = ["constant", "mutable"];
-const ORIGIN: [&str; 2] = ["defined", "extern"];
+const ORIGIN: [&str; 3] = ["defined", "extern", "blank"];
 
 /// What calls of a module share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,9 +123,12 @@ impl Manifest {
                 &signature.as_ref().map(Signature::to_string).unwrap_or_default(),
             ]);
         }
-        for Global { name, ty, is_mutable, is_extern } in &self.globals {
-            let (access, origin) = (ACCESS[*is_mutable as usize], ORIGIN[*is_extern as usize]);
-            line(&["global", name, &ty.to_string(), access, origin]);
+        for Global { name, ty, is_mutable, is_extern, is_blank, alignment } in &self.globals {
+            let (access, origin) = (
+                ACCESS[*is_mutable as usize],
+                ORIGIN[if *is_blank { 2 } else { *is_extern as usize }],
+            );
+            line(&["global", name, &ty.to_string(), access, origin, &alignment.to_string()]);
         }
         for ResultShape { function, result, sizes } in &self.shapes {
             let sizes: Vec<_> = sizes.iter().map(Formula::to_string).collect();
@@ -191,14 +198,18 @@ impl Manifest {
                     if signature.is_empty() { None } else { Some(signature.parse().ok()?) };
                 self.imports.push(Import { name: name.clone(), symbol: symbol.clone(), signature });
             }
-            ("global", [name, ty, access, origin]) => {
-                let is_second =
-                    |names: [&str; 2], name| Some(names.iter().position(|own| *own == name)? == 1);
+            ("global", [name, ty, access, origin, alignment]) => {
+                let origin = ORIGIN.iter().position(|own| own == origin)?;
                 self.globals.push(Global {
                     name: name.clone(),
                     ty: ty.parse().ok().filter(Global::can_have)?,
-                    is_mutable: is_second(ACCESS, access)?,
-                    is_extern: is_second(ORIGIN, origin)?,
+                    is_mutable: ACCESS.iter().position(|own| own == access)? == 1,
+                    is_extern: origin == 1,
+                    is_blank: origin == 2,
+                    alignment: alignment
+                        .parse()
+                        .ok()
+                        .filter(|own: &usize| own.is_power_of_two())?,
                 });
             }
             ("shape", [function, result, sizes]) => self.shapes.push(ResultShape {
@@ -238,7 +249,7 @@ mod tests {
                 features: vec!["avx".into()],
                 state: State::Globals,
                 functions: vec![(name.clone(), Ok("(memref<?xf32> {readonly}) -> i1".parse().unwrap())), (name.clone(), Err(name.clone()))],
-                globals: vec![Global { name: name.clone(), ty: "memref<2xi8>".parse().unwrap(), is_mutable: true, is_extern: false }],
+                globals: vec![Global { name: name.clone(), ty: "memref<2xi8>".parse().unwrap(), is_mutable: true, is_extern: false, is_blank: true, alignment: 8 }],
                 shapes: vec![ResultShape { function: 0, result: 1, sizes: vec![Formula::number(2), Formula::parse("$0.0 1 +").unwrap()] }],
                 imports: vec![Import { name: name.clone(), symbol: name, signature: None }],
                 ..Manifest::default()

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use mlir_memref::signature::Parameter;
-use mlir_memref::{Arena, Arg};
+use mlir_memref::signature::{Parameter, Type};
+use mlir_memref::{Arena, Arg, Value};
 
 use crate::options::Call;
 use crate::supervisor::Progress;
@@ -21,16 +21,21 @@ pub fn bench(call: &Call, json: bool, reuse: bool, progress: &Progress) -> Resul
     let compile = start.elapsed();
     progress.enter("read inputs");
     let mut values = inputs::read_all(&function, &call.inputs)?;
+    let given: Vec<_> = values.iter().map(Value::ty).collect();
     let mut arguments = inputs::as_arguments(&mut values);
 
     progress.enter("call");
     let (mut arena, mut results) = (Arena::new(), Vec::new());
     if reuse {
         let parameters = function.signature().parameters();
-        let give_up = |(argument, parameter): (_, &Parameter)| {
-            if parameter.is_donor() { Arg::donate(argument) } else { argument }
+        let types: Vec<_> = function.call(&mut arguments)?.iter().map(Value::ty).collect();
+        // An argument cannot receive a result that has grown.
+        let give_up = |((argument, parameter), ty): ((_, &Parameter), &Type)| {
+            let fits =
+                parameter.donated_to().is_none_or(|result| types[result].shape() == ty.shape());
+            if parameter.is_donor() && fits { Arg::donate(argument) } else { argument }
         };
-        arguments = arguments.into_iter().zip(parameters).map(give_up).collect();
+        arguments = arguments.into_iter().zip(parameters).zip(&given).map(give_up).collect();
         results = function.call(&mut arguments)?;
     }
     let mut outputs = inputs::as_arguments(&mut results);

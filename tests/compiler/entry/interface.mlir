@@ -13,3 +13,8 @@ func.func private @store(%x: i32, %m: memref<?xi32>) {
   affine.store %x, %m[1] : memref<?xi32>
   return
 }
+
+// -----
+// FOR: GLOBAL = ml_program.global private @w(#ml_program.extern) : tensor<?xf32> | memref.global "private" constant @w : memref<4xvector<4xf32>>
+// ERROR: @w has no value & static shape
+$GLOBAL

@@ -2,12 +2,17 @@
 
 use std::collections::HashSet;
 
+use mlir_memref_format::error::Result;
 use mlir_memref_format::manifest::Global;
-use mlir_memref_ir::{Attr, Op};
+use mlir_memref_ir::{Attr, Ir, Op};
 
 use crate::analysis::aliases::Aliases;
+use crate::analysis::calls::enclosing_function;
+use crate::analysis::effects::{Effect, effect_of};
 use crate::analysis::types::read_type;
 
+/// Smaller constants keep their types, through which LLVM folds loads more readily.
+pub(crate) const LARGE_CONSTANT: i64 = 16 << 10;
 const EXTERN: &str = "#ml_program.extern";
 
 /// Whether a global's value is outside the module.
@@ -21,38 +26,61 @@ pub(crate) fn is_extern(global: Op) -> bool {
     }
 }
 
-pub(crate) fn listed(module: Op, aliases: &Aliases) -> Vec<Global> {
+pub(crate) fn listed(ir: &Ir, aliases: &Aliases) -> Result<Vec<Global>> {
     let is_listed = |op: &Op| {
         matches!(op.name(), "memref.global" | "ml_program.global")
             && (op.is_public() || is_extern(*op))
     };
+    let (module, mut listed) = (ir.module(), Vec::new());
     let globals: Vec<_> = module.body().ops().into_iter().filter(is_listed).collect();
-    let mut changed = HashSet::new();
+    let (mut changed, mut needs_alignment) = (HashSet::new(), false);
     if globals.iter().any(|&global| global.is("memref.global") && is_extern(global)) {
-        let changes = |access: &Op| {
+        for access in module.find(&["memref.get_global"]) {
             let fate = aliases.follow(access.result()).0;
-            // A caller within the module may write to what it is returned.
-            fate.may_change() || fate.is_returned
-        };
-        let accesses = module.find(&["memref.get_global"]).into_iter();
-        changed.extend(accesses.filter(changes).map(|access| access.text("name")));
-    }
-    let describe = |global: Op| {
-        let (name, is_extern) = (global.symbol(), is_extern(global));
-        let ty =
-            read_type(global.attr("type").and_then(Attr::as_ty)?).ok().filter(Global::can_have)?;
-        // Weights are often not marked as constant, and would have to be copied.
-        let is_mutable = match global.name() {
-            "memref.global" => !global.has("constant") && (!is_extern || changed.contains(&name)),
-            _ => global.has("is_mutable"),
-        };
-        // A private one that the module writes is just its own, and starts as zeros.
-        if is_mutable && global.is("memref.global") && !global.is_public() {
-            return None;
+            // Rust is returned a copy, but a caller within the module may write to what it gets.
+            let is_root = enclosing_function(access).is_some_and(|own| aliases.calls.is_root(own));
+            if fate.may_change() || (fate.is_returned && !is_root) {
+                changed.insert(access.text("name"));
+            }
+            needs_alignment |= fate.escapes;
         }
-        Some(Global { name, ty, is_mutable, is_extern })
-    };
-    globals.into_iter().filter_map(describe).collect()
+        // Bufferization aligns every global, and a file's weights would all have to be copied.
+        let assumes = |op: &Op| {
+            op.has("alignment") && !op.is("memref.global") && effect_of(*op) != Effect::Allocate
+        };
+        needs_alignment |= module.descendants().iter().any(assumes);
+    }
+    for global in globals {
+        let (name, lacks_value) = (global.symbol(), is_extern(global));
+        let (is_memref, declared) =
+            (global.is("memref.global"), global.attr("type").and_then(Attr::as_ty));
+        // Weights are often not marked as constant.
+        let is_mutable = match is_memref {
+            true => !global.has("constant") && (!lacks_value || changed.contains(&name)),
+            false => global.has("is_mutable"),
+        };
+        let is_blank = lacks_value && is_memref && is_mutable && !global.is_public();
+        let ty = declared.and_then(|ty| read_type(ty).ok()).filter(Global::can_have);
+        let Some((ty, declared)) = ty.zip(declared) else {
+            // A native library may define a public `memref.global` of any type.
+            if lacks_value && !is_blank && !(is_memref && global.is_public()) {
+                return Err(ir.error_at(global, format_args!("@{name} has no value, and none can be bound to it: a weight is a row-major array of numbers with a static shape")));
+            }
+            continue;
+        };
+        // Such a constant may be held only in packed form.
+        let bytes = declared
+            .element_count()
+            .zip(declared.element().size())
+            .map(|(count, size)| count * size);
+        if is_mutable || lacks_value || bytes < Some(LARGE_CONSTANT) {
+            let asked =
+                global.attr("alignment").and_then(Attr::integer).filter(|_| needs_alignment);
+            let (is_extern, alignment) = (lacks_value && !is_blank, asked.unwrap_or(1) as usize);
+            listed.push(Global { name, ty, is_mutable, is_extern, is_blank, alignment });
+        }
+    }
+    Ok(listed)
 }
 
 /// Whether the compiler can get at a constant `memref.global`'s elements, one by one.

@@ -44,7 +44,7 @@ impl Interface {
         }
         let aliases = Aliases::of(ir.module());
         let is_lowered = !ops.iter().any(|op| op.is("func.func") && !op.is_declaration());
-        let globals = globals::listed(ir.module(), &aliases);
+        let globals = globals::listed(ir, &aliases)?;
         let mut interface = Self {
             exports: Vec::new(),
             declarations: HashMap::new(),

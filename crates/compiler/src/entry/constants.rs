@@ -11,12 +11,11 @@ use mlir_memref_format::target::System;
 use mlir_memref_ir::{Attr, Builder, Ir, Op, Ty};
 
 use super::{globals, runtime};
+use crate::analysis::globals::LARGE_CONSTANT;
 use crate::kernels::Packing;
 use crate::marks::PACKINGS;
 use crate::request::Request;
 
-/// Smaller constants keep their types, through which LLVM folds loads more readily.
-const LEAST_BYTES: i64 = 16 << 10;
 const SYMBOL: &str = "mlir_memref.constants";
 
 pub(crate) fn lay_out(ir: &Ir, request: &Request) -> Result<()> {
@@ -101,7 +100,7 @@ fn needs_flattening(global: Op) -> bool {
     value.and_then(|value| Some((value, value.tensor_ty()?))).is_some_and(|(value, tensor)| {
         let element = tensor.element();
         let is_odd = element.integer_bits() == Some(1) || element.complex_part().is_some();
-        length(tensor) >= Some(LEAST_BYTES) || (value.is_resource() && is_odd)
+        length(tensor) >= Some(LARGE_CONSTANT) || (value.is_resource() && is_odd)
     })
 }
 

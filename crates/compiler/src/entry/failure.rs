@@ -92,7 +92,9 @@ pub(super) fn return_early(
                 .collect::<Vec<_>>(),
         );
         // Backwards, so that each operation is moved to a new block only once.
-        for call in calls.into_iter().rev() {
+        let is_last = |call: &Op| call.next().is_some_and(|next| next.is("llvm.return"));
+        for call in calls.into_iter().rev().filter(|call| call.callee() == CHECK || !is_last(call))
+        {
             let rest = Block::split_after(call);
             let b = Builder::at_end(call.block()).located(call.location());
             if call.callee() == CHECK {

@@ -32,6 +32,8 @@ pub(super) fn connect(ir: &Ir, manifest: &Manifest) -> Result<()> {
         let (global, addresses) = &globals[&listed.name];
         if !listed.is_extern {
             runtime::preset(&globals, slot, &listed.name);
+        }
+        if !listed.is_extern && !listed.is_blank {
             continue;
         }
         if let Some(&address) = addresses.iter().find(|address| is_static(address)) {
@@ -44,7 +46,9 @@ pub(super) fn connect(ir: &Ir, manifest: &Manifest) -> Result<()> {
         for &address in addresses {
             address.replace_with(&[runtime::read_slot(Builder::before(address), slot)]);
         }
-        global.erase();
+        if listed.is_extern {
+            global.erase();
+        }
     }
     Ok(())
 }

@@ -67,6 +67,11 @@ fn adapt_function(
     let Ok(signature) = &mut export.signature else { return Ok(()) };
     let own = (export.name.clone(), 0)..=(export.name.clone(), usize::MAX);
     let strided: BTreeSet<_> = options.any_strides.range(own.clone()).map(|key| key.1).collect();
+    if let Some(index) =
+        strided.iter().find(|&&index| options.donors.contains_key(&(export.name.clone(), index)))
+    {
+        bail!(Compile, "argument {index} cannot both be donated and take any strides");
+    }
     let asked = options.donors.range(own).map(|(key, &result)| (key.1, result)).collect();
     let donors = add_marked_donors(function, signature, asked, &strided, updates);
     if donors.is_empty() && strided.is_empty() {

@@ -67,8 +67,8 @@ pub(super) const PASSES: &[Pass] = &[
     pass("decompose", "decompose", &[BuiltIn], Run(|unit| tensors::decompose(&mut unit.ir))),
     pass("decompose", "element-casts", &[BuiltIn], Edit(tensors::cast_by_element)),
     pass("decompose", "large-splats", &[BuiltIn], Edit(tensors::fill_large_splats)),
-    pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
     pass("decompose", "result-sizes", &[BuiltIn], Run(foresee_results)),
+    pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
     pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(prepare_sparse)),
 
     pass("fuse", "inline", &[Fast], Run(inline)),

@@ -72,7 +72,19 @@ fn loads_that_are_stored_back(module: Op, accesses: &[Op]) -> HashSet<Op> {
         .find(&["func.call", "func.call_indirect", "llvm.call"])
         .into_iter()
         .filter(is_unknown);
-    let reaching = calls.all_round(accesses.iter().copied().chain(unknown).collect());
+    let (mut by_global, anywhere) =
+        (HashMap::<_, Vec<_>>::new(), calls.all_round(unknown.collect()));
+    accesses
+        .iter()
+        .for_each(|&access| by_global.entry(access.text("global")).or_default().push(access));
+    // For each operation, the globals that it or something within it may look at.
+    let mut reached = HashMap::<_, Vec<_>>::new();
+    for (name, accesses) in &by_global {
+        calls
+            .all_round(accesses.clone())
+            .into_iter()
+            .for_each(|op| reached.entry(op).or_default().push(name));
+    }
     let stores: Vec<_> = accesses.iter().filter(|access| access.is(STORE)).collect();
     for block in stores.iter().map(|store| store.block()).filter(|&block| seen.insert(block)) {
         let mut loaded = HashMap::<String, Op>::new();
@@ -82,7 +94,9 @@ fn loads_that_are_stored_back(module: Op, accesses: &[Op]) -> HashSet<Op> {
                     first if first != op && first.result().ty() == op.result().ty() => {
                         op.replace_with(&[first.result()])
                     }
-                    first if first != op => drop(loaded.remove(&op.text("global"))),
+                    first if first != op => {
+                        loaded.remove(&op.text("global"));
+                    }
                     _ => {}
                 },
                 STORE => {
@@ -90,9 +104,12 @@ fn loads_that_are_stored_back(module: Op, accesses: &[Op]) -> HashSet<Op> {
                         |load: &Op| updates.versions(op.operand(0)).any(|old| old == load.result());
                     lent.extend(loaded.remove(&op.text("global")).filter(is_updated));
                 }
-                "ml_program.global_load_const" => {}
-                _ if reaching.contains(&op) => loaded.clear(),
-                _ => {}
+                _ if anywhere.contains(&op) => loaded.clear(),
+                _ => {
+                    for &name in reached.get(&op).into_iter().flatten() {
+                        loaded.remove(name);
+                    }
+                }
             }
         }
     }

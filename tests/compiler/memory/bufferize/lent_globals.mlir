@@ -63,3 +63,27 @@ func.func @f(%x: i32) -> i32 {
   ml_program.global_store @g = %new : !V
   return %was : i32
 }
+
+// -----
+/// A callee that looks at another global is not in the way.
+// OPTIONS: plain
+// PASS: bufferize
+// CHECK-NOT: memref.alloc{{.*}}memref<4xi32>
+// RUN: @f(5) -> 0
+// RUN: @f(6) -> 5
+!V = tensor<4xi32>
+ml_program.global private mutable @g(dense<0> : !V) : !V
+ml_program.global private mutable @at(dense<2> : tensor<index>) : tensor<index>
+func.func private @place() -> index {
+  %at = ml_program.global_load @at : tensor<index>
+  %place = tensor.extract %at[] : tensor<index>
+  return %place : index
+}
+func.func @f(%x: i32) -> i32 {
+  %old = ml_program.global_load @g : !V
+  %place = call @place() : () -> index
+  %was = tensor.extract %old[%place] : !V
+  %new = tensor.insert %x into %old[%place] : !V
+  ml_program.global_store @g = %new : !V
+  return %was : i32
+}

@@ -1,5 +1,7 @@
 //! Works out results' sizes from the arguments, in one walk over each function.
 
+mod integers;
+
 use std::collections::HashMap;
 
 use mlir_memref_format::formula::{Formula, Input, Operator};
@@ -113,8 +115,12 @@ impl Sizes {
                 let ends = op.blocks().into_iter().map(Block::terminator);
                 self.common(ends.filter(|end| end.is("scf.yield")))
             }
-            "scf.for" | "scf.while" => self.repeat(op),
-            "scf.forall" | "linalg.generic" => {
+            "affine.for" | "scf.for" | "scf.while" => self.repeat(op),
+            name if name == "scf.forall"
+                || op.dialect() == "linalg"
+                    && name != "linalg.index"
+                    && !name.ends_with("pack") =>
+            {
                 self.all(&operands[operands.len() - op.results().len()..])
             }
             "func.call" => {
@@ -133,8 +139,8 @@ impl Sizes {
 
     /// Supposes that a loop keeps the sizes of its arrays, and sees whether it then does.
     fn repeat(&mut self, op: Op) -> Vec<Known> {
-        let (operands, is_for) = (op.operands(), op.is("scf.for"));
-        let initial = &operands[if is_for { 3 } else { 0 }..];
+        let (operands, is_for) = (op.operands(), !op.is("scf.while"));
+        let initial = &operands[if is_for { operands.len() - op.results().len() } else { 0 }..];
         let of_array =
             |&value: &Value| if value.ty().is_shaped() { self.of(value) } else { Vec::new() };
         let supposed: Vec<_> = initial.iter().map(of_array).collect();
@@ -155,59 +161,52 @@ impl Sizes {
     fn result_of(&self, op: Op, operands: &[Value]) -> Option<Known> {
         let listed = |name: &str| op.integers(name).into_iter().map(Some);
         let ty = op.result().ty();
-        let operator = match op.name() {
-            "arith.addi" | "index.add" => Operator::Add,
-            "arith.subi" | "index.sub" => Operator::Subtract,
-            "arith.muli" | "index.mul" => Operator::Multiply,
-            "arith.divsi" | "arith.divui" | "arith.floordivsi" | "index.divs" | "index.divu" => {
-                Operator::Divide
+        if !ty.is_shaped() && !op.name().ends_with(".dim") {
+            let known: Vec<_> = operands.iter().map(|&operand| self.one(operand)).collect();
+            return Some(vec![integers::formula(op, &known)]);
+        }
+        match op.name() {
+            "arith.select" => Some(agreed(&self.of(operands[1]), &self.of(operands[2]))),
+            "tensor.reshape" => {
+                let sizes = operands[1].defined_by("tensor.from_elements")?.operands();
+                Some(sizes.into_iter().map(|size| self.one(size)).collect())
             }
-            "arith.ceildivsi" | "arith.ceildivui" | "index.ceildivs" | "index.ceildivu" => {
-                Operator::DivideUp
-            }
-            "arith.maxsi" | "arith.maxui" | "index.maxs" | "index.maxu" => Operator::Max,
-            "arith.minsi" | "arith.minui" | "index.mins" | "index.minu" => Operator::Min,
-            // A narrower integer is known only if it is a constant or an argument, so it cannot have wrapped.
-            "arith.index_cast" | "index.casts"
-                if ty.is_index() && operands[0].ty().integer_bits() > Some(1) =>
-            {
-                return operands[0].ty().is_signless().then(|| self.of(operands[0]));
-            }
-            "arith.select" => return Some(agreed(&self.of(operands[1]), &self.of(operands[2]))),
             "tensor.dim" | "memref.dim" => {
                 let axis = usize::try_from(operands[1].integer()?).ok()?;
-                return Some(vec![self.of(operands[0]).get(axis)?.clone()]);
+                Some(vec![self.of(operands[0]).get(axis)?.clone()])
             }
             "tensor.empty" | "tensor.generate" | "memref.alloc" => {
-                return Some(self.mixed(ty.shape(), operands));
+                Some(self.mixed(ty.shape(), operands))
             }
-            "tensor.splat" => return Some(self.mixed(ty.shape(), &operands[1..])),
+            "tensor.splat" => Some(self.mixed(ty.shape(), &operands[1..])),
             "bufferization.alloc_tensor" => {
                 let groups = op.operand_groups();
-                return Some(groups[1].first().map_or_else(
-                    || self.mixed(ty.shape(), &groups[0]),
-                    |&source| self.of(source),
-                ));
+                Some(
+                    groups[1].first().map_or_else(
+                        || self.mixed(ty.shape(), &groups[0]),
+                        |&source| self.of(source),
+                    ),
+                )
             }
             "tensor.insert"
             | "tensor.insert_slice"
             | "vector.transfer_write"
-            | "bufferization.materialize_in_destination" => return Some(self.of(operands[1])),
+            | "bufferization.materialize_in_destination" => Some(self.of(operands[1])),
             "tensor.cast"
             | "memref.cast"
             | "bufferization.to_tensor"
             | "bufferization.to_buffer"
             | "sparse_tensor.convert"
-            | "sparse_tensor.load" => return Some(self.of(operands[0])),
+            | "sparse_tensor.load" => Some(self.of(operands[0])),
             // Only axes of the static size 1 are dropped.
             "tensor.extract_slice" | "memref.subview" => {
-                return Some(self.mixed(ty.shape(), &op.operand_groups()[2])).filter(|_| {
+                Some(self.mixed(ty.shape(), &op.operand_groups()[2])).filter(|_| {
                     listed("static_sizes").filter(|&size| size == Some(DYNAMIC)).count()
                         == ty.shape().iter().filter(|size| size.is_none()).count()
-                });
+                })
             }
             "tensor.expand_shape" | "memref.expand_shape" => {
-                return Some(self.mixed(listed("static_output_shape"), &operands[1..]));
+                Some(self.mixed(listed("static_output_shape"), &operands[1..]))
             }
             "tensor.collapse_shape" | "memref.collapse_shape" => {
                 let sizes = self.of(operands[0]);
@@ -217,9 +216,7 @@ impl Sizes {
                         group.integers().into_iter().map(|axis| sizes[axis as usize].clone()),
                     )
                 };
-                return Some(
-                    op.attr("reassociation")?.elements().into_iter().map(product).collect(),
-                );
+                Some(op.attr("reassociation")?.elements().into_iter().map(product).collect())
             }
             "tensor.pad" => {
                 let groups = op.operand_groups();
@@ -228,24 +225,22 @@ impl Sizes {
                     self.mixed(listed("static_high"), &groups[2]),
                 );
                 let padded = |(size, (low, high))| fold(Operator::Add, [size, low, high]);
-                return Some(
+                Some(
                     self.of(operands[0])
                         .into_iter()
                         .zip(low.into_iter().zip(high))
                         .map(padded)
                         .collect(),
-                );
+                )
             }
             "tensor.concat" => {
                 let (axis, parts) = (op.attr("dim")?.integer()? as usize, self.all(operands));
                 let mut sizes = parts[0].clone();
                 sizes[axis] = fold(Operator::Add, parts.iter().map(|part| part[axis].clone()));
-                return Some(sizes);
+                Some(sizes)
             }
-            _ => return None,
-        };
-        let terms = operands.iter().map(|&operand| self.one(operand));
-        ty.is_index().then(|| vec![fold(operator, terms)])
+            _ => None,
+        }
     }
 }
 
