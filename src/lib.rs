@@ -28,8 +28,12 @@
 #![cfg_attr(any(feature = "jit", not(doctest)), doc = include_str!("../docs/cookbook.md"))]
 #![doc = include_str!("../docs/contract.md")]
 
-#[cfg(not(all(target_os = "linux", target_pointer_width = "64", target_endian = "little")))]
-compile_error!("mlir-memref supports 64-bit little-endian Linux only");
+#[cfg(not(all(
+    any(target_os = "linux", target_os = "macos", windows),
+    target_pointer_width = "64",
+    target_endian = "little"
+)))]
+compile_error!("mlir-memref supports 64-bit little-endian Linux, macOS and Windows only");
 
 pub mod abi;
 mod call;

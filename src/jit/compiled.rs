@@ -115,7 +115,7 @@ impl Compiled {
     /// instead. Those need the [C interface](crate::Compiler::c_interface), and export nothing else.
     ///
     /// The file appears whole or not at all. It is linked by the C compiler that `CC` names, or by
-    /// `cc`.
+    /// `cc`. For another [platform](crate::Compiler::target), and for Windows, it is linked by lld.
     ///
     /// # Errors
     ///
@@ -124,7 +124,7 @@ impl Compiled {
         if let Some(form) = files::form_of(path.as_ref()) {
             return files::write(self.0.for_c.as_ref(), form, path.as_ref());
         }
-        linker::write_library(&self.0.object, path.as_ref())
+        linker::write_library(&self.0.object, self.0.platform, path.as_ref())
     }
 }
 

@@ -17,7 +17,8 @@ use mlir_memref_ir::llvm::{initialize, outcome};
 use super::object::{needs_openmp, runtime_library, split_constants, undefined_symbols};
 use crate::call::{LoadOptions, Module};
 use crate::error::{Error, Result, error};
-use crate::library::{Linker, Manifest, SharedObject};
+use crate::library::{Linker, Manifest};
+use crate::os::SharedObject;
 use crate::runtime::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 
 /// # Safety
@@ -50,12 +51,8 @@ pub(super) unsafe fn load(
 /// Looks in the libraries that `mlir-runner` is usually given. Each is opened only when it is
 /// needed, because they bring in libLLVM, and then stays open, because some start threads.
 fn find_in_mlir_runtime(symbol: &str) -> Option<*const ()> {
-    const NAMES: [&str; 4] = [
-        "libomp.so",
-        "libmlir_async_runtime.so",
-        "libmlir_c_runner_utils.so",
-        "libmlir_runner_utils.so",
-    ];
+    const NAMES: [&str; 4] =
+        ["omp", "mlir_async_runtime", "mlir_c_runner_utils", "mlir_runner_utils"];
     static LIBRARIES: [OnceLock<Option<SharedObject>>; 4] = [const { OnceLock::new() }; 4];
     let candidates = if needs_openmp(symbol) {
         0..1

@@ -6,6 +6,7 @@ mod engine;
 mod files;
 mod foreign_engine;
 mod linker;
+mod lld;
 mod object;
 
 pub use compiled::Compiled;

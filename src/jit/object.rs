@@ -3,13 +3,16 @@
 
 use std::path::PathBuf;
 
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol};
 
 use crate::runtime::table::CONSTANTS_SECTION;
 
-/// One of the runtime libraries that came with MLIR, as the build script found them.
+/// Where the build script found MLIR's libraries.
+pub(super) const LIBRARY_FOLDER: &str = env!("MLIR_MEMREF_LIBRARY_DIR");
+
+/// One of the runtime libraries that came with MLIR.
 pub(super) fn runtime_library(name: &str) -> PathBuf {
-    PathBuf::from(env!("MLIR_MEMREF_LIBRARY_DIR")).join(name)
+    PathBuf::from(LIBRARY_FOLDER).join(libloading::library_filename(name))
 }
 
 pub(super) fn needs_openmp(symbol: &str) -> bool {
@@ -17,14 +20,17 @@ pub(super) fn needs_openmp(symbol: &str) -> bool {
 }
 
 pub(super) fn undefined_symbols(object: &[u8]) -> Vec<&str> {
-    let Ok(file) = object::read::elf::ElfFile64::<object::LittleEndian>::parse(object) else {
-        return Vec::new();
-    };
-    let names = file
-        .symbols()
-        .filter(|symbol| symbol.is_undefined() && !symbol.is_weak())
-        .filter_map(|symbol| symbol.name().ok());
-    names.filter(|name| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_")).collect()
+    let mut names = symbols(object, |symbol| symbol.is_undefined() && !symbol.is_weak());
+    names.retain(|name| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_"));
+    names
+}
+
+/// The symbols that `accept` chooses, by C's names.
+pub(super) fn symbols(object: &[u8], accept: impl Fn(&object::Symbol) -> bool) -> Vec<&str> {
+    let Ok(file) = object::File::parse(object) else { return Vec::new() };
+    let prefix = if file.format() == BinaryFormat::MachO { "_" } else { "" };
+    let names = file.symbols().filter(accept).filter_map(|symbol| symbol.name().ok());
+    names.filter_map(|name| name.strip_prefix(prefix)).collect()
 }
 
 /// The large constants, and the object with just their first byte.

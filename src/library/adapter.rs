@@ -82,7 +82,8 @@ impl ForeignCall {
             let words = frame::words(parameter.ty());
             arguments.extend(by_value.map(|word| match words[word - start] {
                 Word::Integer(..32) => {
-                    (Source::Narrow(word, parameter.ty().element()), FfiType::i32())
+                    let element = parameter.ty().element();
+                    (Source::Narrow(word, element), narrow_type(element))
                 }
                 kind => (Source::Word(word), ffi_type(kind)),
             }));
@@ -187,6 +188,16 @@ impl Adapter for ForeignCall {
         // SAFETY: passed on to the caller.
         let outcome = unsafe { self.try_call(frame, instance) };
         outcome.map_err(|error| instance.with_state(|state| state.fail(error))).is_err().into()
+    }
+}
+
+fn narrow_type(element: ElementType) -> FfiType {
+    match element {
+        _ if !crate::os::PACKS_ARGUMENTS => FfiType::i32(),
+        ElementType::Bool | ElementType::Ui8 => FfiType::u8(),
+        ElementType::Ui16 => FfiType::u16(),
+        _ if element.size() == 1 => FfiType::i8(),
+        _ => FfiType::i16(),
     }
 }
 

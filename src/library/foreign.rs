@@ -4,13 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::adapter::ForeignCall;
-use super::elf::{self, Elf};
+use super::image::{self, Image};
 use super::in_place;
-use super::private_copy::PrivateCopy;
-use super::shared_object::SharedObject;
-use super::unloading::only_computes;
 use crate::call::{Callable, Callee, Declared, LoadOptions, Loaded, Module, Turn, most_similar};
 use crate::error::{Error, Result, bail, error, list};
+use crate::os::{PrivateCopy, SharedObject, current_name, only_computes};
 use crate::signature::Signature;
 
 /// How a function of a [`ForeignLibrary`] takes its arguments and gives its results.
@@ -109,7 +107,7 @@ impl ForeignLibrary {
     /// As for [`open`](Self::open), and the contract covers the libraries in `options` too.
     pub unsafe fn open_with(&self, options: &LoadOptions) -> Result<Module> {
         // SAFETY: passed on to the caller.
-        unsafe { self.load(&elf::read_file(&self.path)?, options) }
+        unsafe { self.load(&image::read_file(&self.path)?, options) }
             .map_err(|error| error.context(format_args!("cannot open {}", self.path.display())))
     }
 
@@ -117,8 +115,9 @@ impl ForeignLibrary {
         if let Some(name) = options.bindings.keys().next() {
             bail!(Load, "a foreign library cannot call the host function @{name}");
         }
-        let elf = Elf::parse(bytes)?;
-        let exported: Vec<_> = elf.exports().map(|(name, _)| name).collect();
+        let image = Image::parse(bytes)?;
+        let loadable = image.loadable()?;
+        let exported: Vec<_> = image.exports().collect();
         let symbols: Vec<_> =
             self.functions.iter().map(|(name, _, convention)| symbol(name, *convention)).collect();
         if let Some(absent) = symbols.iter().find(|symbol| !exported.contains(&symbol.as_str())) {
@@ -126,16 +125,16 @@ impl ForeignLibrary {
         }
         // SAFETY: the caller vouches for all of these libraries.
         let dependencies = unsafe { in_place::open_all(&options.libraries, true) }?;
-        let stays_loaded = !only_computes(&elf, &dependencies);
-        if elf.uses_origin() {
+        let stays_loaded = !only_computes(&loadable, &dependencies);
+        if loadable.must_stay_in_place() {
             // SAFETY: as above.
-            let code = unsafe { SharedObject::open(&in_place::current_name(&self.path)?, false) }?
+            let code = unsafe { SharedObject::open(&current_name(&self.path)?, false) }?
                 .stay_loaded_if(stays_loaded);
             let (functions, turn) = (self.declare(&code, &exported)?, in_place::turn_of(&code));
             Ok(self.module(functions, turn, options, (code, dependencies)))
         } else {
             // SAFETY: as above.
-            let copy = unsafe { PrivateCopy::open(&elf, &[], stays_loaded) }?;
+            let copy = unsafe { PrivateCopy::open(&loadable, &[], stays_loaded) }?;
             let functions = self.declare(&copy.code, &exported)?;
             Ok(self.module(functions, Arc::default(), options, (copy, dependencies)))
         }

@@ -3,12 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use super::manifest::{Manifest, State};
-use super::shared_object::SharedObject;
-use super::unloading::ARITHMETIC;
 use super::weights::{self, Weight};
 use super::{cpu, in_place};
 use crate::call::{Callable, Callee, GlobalArray, LoadOptions, Loaded, Module};
 use crate::error::{Error, Result, bail, error, list};
+use crate::os::{ARITHMETIC, SharedObject};
 use crate::runtime::table::{self, FIRST_FUNCTION_ENTRY, TableSlot};
 use crate::runtime::{Constant, Entry, Instance, helpers};
 

@@ -2,15 +2,12 @@
 
 mod adapter;
 pub(crate) mod cpu;
-mod elf;
 mod foreign;
+mod image;
 mod in_place;
 mod link;
 pub(crate) mod linked;
 mod open;
-mod private_copy;
-mod shared_object;
-mod unloading;
 #[cfg(feature = "safetensors")]
 mod weight_files;
 mod weights;
@@ -19,4 +16,4 @@ use mlir_memref_format::manifest;
 
 pub use foreign::{Convention, ForeignLibrary};
 #[cfg(feature = "jit")]
-pub(crate) use {link::Linker, manifest::Manifest, shared_object::SharedObject};
+pub(crate) use {link::Linker, manifest::Manifest};

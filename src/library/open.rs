@@ -5,18 +5,31 @@ use std::path::Path;
 use mlir_memref_format::levels::level_symbol;
 
 use super::cpu::best_level;
-use super::elf::{self, Elf};
+use super::image::{self, Image};
 use super::link::Linker;
 use super::manifest::Manifest;
-use super::private_copy::PrivateCopy;
-use super::unloading::needs_only_the_system;
-use crate::call::{LoadOptions, Module};
-use crate::error::{Result, bail, error};
-use crate::runtime::table::{
-    CONSTANTS_SECTION, ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY, TABLE_SYMBOL,
-};
+use crate::call::{LoadOptions, Module, find_function};
+use crate::error::{Result, error};
+use crate::os::{PrivateCopy, needs_only_the_system};
+use crate::runtime::table::{ENTRIES_SYMBOL, FIRST_FUNCTION_ENTRY, TABLE_SYMBOL};
+use crate::signature::Signature;
 
 impl Module {
+    /// The public functions of a library, each with its signature or with the reason why it cannot
+    /// be called. No code is loaded, so the library may be for any platform.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the file is unreadable, cut off, not ours, or of a newer format.
+    pub fn signatures_in(path: impl AsRef<Path>) -> Result<Vec<(String, Result<Signature>)>> {
+        let (path, bytes) = (path.as_ref(), image::read_file(path.as_ref())?);
+        let Manifest { functions, .. } = Image::parse(&bytes)
+            .and_then(|image| Manifest::parse(image.manifest()?))
+            .map_err(|error| error.context(format_args!("cannot open {}", path.display())))?;
+        let signature = |name: &String| (name.clone(), find_function(&functions, name).cloned());
+        Ok(functions.iter().map(|(name, _)| signature(name)).collect())
+    }
+
     /// Opens a library that `Compiled::write_library` or `memref build` wrote. It needs no MLIR or
     /// LLVM.
     ///
@@ -48,7 +61,7 @@ impl Module {
     pub unsafe fn open_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let path = path.as_ref();
         // SAFETY: passed on to the caller.
-        unsafe { load(&elf::read_file(path)?, options) }
+        unsafe { load(&image::read_file(path)?, options) }
             .map_err(|error| error.context(format_args!("cannot open {}", path.display())))
     }
 
@@ -69,15 +82,9 @@ impl Module {
 }
 
 unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
-    let elf = Elf::parse(bytes)?;
-    let Some(manifest) = elf.section(mlir_memref_format::target::System::Linux.manifest_section())
-    else {
-        bail!(
-            Load,
-            "it has no manifest, so mlir-memref did not build it: open it as a foreign library, with a signature"
-        );
-    };
-    let levels = Manifest::parse_levels(manifest)?;
+    let image = Image::parse(bytes)?;
+    let loadable = image.loadable()?;
+    let levels = Manifest::parse_levels(image.manifest()?)?;
     let (level, manifest) = best_level(&levels);
     let [table, entries] =
         [TABLE_SYMBOL, ENTRIES_SYMBOL].map(|symbol| level_symbol(symbol, None, level));
@@ -88,7 +95,7 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     ];
     let damaged = |name| error!(Load, "it is damaged: `{name}` does not agree with the manifest");
     for (name, length) in arrays {
-        if !elf.exports().any(|export| export == (name, 8 * length as u64)) {
+        if !image.has_array(name, length) {
             return Err(damaged(name));
         }
     }
@@ -97,10 +104,10 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
         let mut linker = Linker::new(manifest, options, |_| None)?;
         linker.check()?;
         // Levels may pack their constants differently, and the section then has each one's.
-        let constants = elf.section(CONSTANTS_SECTION).filter(|_| levels.len() == 1);
+        let constants = image.constants.filter(|_| levels.len() == 1);
         constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
         let copy =
-            PrivateCopy::open(&elf, constants.unwrap_or_default(), !needs_only_the_system(&elf))?;
+            PrivateCopy::open(&loadable, constants.unwrap_or_default(), !needs_only_the_system(&loadable))?;
         let address = |name| copy.code.address(name).ok_or_else(|| damaged(name));
         linker.finish(address(table)?, address(entries)?, copy)
     }

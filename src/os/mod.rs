@@ -1,7 +1,20 @@
 //! All that differs between Linux, macOS and Windows.
 
+mod cpu;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "mac_and_windows.rs")]
+mod loading;
 mod memory;
 mod process;
+mod shared_object;
 
+pub(crate) use cpu::host_features;
+pub(crate) use loading::{
+    ARITHMETIC, Loadable, PrivateCopy, current_name, needs_only_the_system, only_computes,
+};
 pub(crate) use memory::{advise_huge_pages, is_read_only, malloc_size};
 pub(crate) use process::{run_after_fork, write_to_c_stdout};
+pub(crate) use shared_object::SharedObject;
+
+/// Whether an argument on the stack takes only its own size, and not a whole word.
+pub(crate) const PACKS_ARGUMENTS: bool = cfg!(all(target_os = "macos", target_arch = "aarch64"));

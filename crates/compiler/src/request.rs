@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use mlir_memref_format::error::Error;
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::signature::Signature;
-use mlir_memref_format::target::Target;
+use mlir_memref_format::target::{Platform, Target};
 use mlir_memref_ir::OptLevel;
 
 /// All that decides the code.
@@ -84,6 +84,8 @@ pub struct Artifact {
     pub manifest: Manifest,
     /// The same for each of [`Options::higher_levels`].
     pub higher_levels: Vec<Manifest>,
+    /// What the code is for.
+    pub platform: &'static Platform,
     /// A relocatable object file.
     pub object: Vec<u8>,
     /// For people: the kernel of each operation that the fast pipeline did not fuse away.

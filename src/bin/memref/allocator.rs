@@ -4,6 +4,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+#[cfg(target_os = "linux")]
 const HUGE_PAGE: usize = 2 << 20;
 
 struct HugePages;
@@ -31,6 +32,7 @@ fn count(size: usize) {
 
 fn advise(memory: *mut u8, size: usize) -> *mut u8 {
     count(size);
+    #[cfg(target_os = "linux")]
     if size >= 2 * HUGE_PAGE && !memory.is_null() {
         let skipped = memory.align_offset(HUGE_PAGE);
         let length = (size - skipped) / HUGE_PAGE * HUGE_PAGE;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::options::ModuleOptions;
+use crate::options::{Machine, ModuleOptions};
 use crate::supervisor::Progress;
 use crate::{Result, load};
 
@@ -14,7 +14,7 @@ pub fn build(
     options: &ModuleOptions,
     output: &Path,
     header: Option<&Path>,
-    cpus: &[String],
+    machine: &Machine,
     progress: &Progress,
 ) -> Result<()> {
     if !load::is_source(options) {
@@ -36,7 +36,7 @@ pub fn build(
         let header = header.display();
         return Err(format!("--header would overwrite the module or the output, {header}").into());
     }
-    let mut compiler = load::compiler(options, cpus, progress)?;
+    let mut compiler = load::compiler(options, machine, progress)?;
     if header.is_some() || FOR_C.iter().any(|end| output.extension() == Some(end.as_ref())) {
         compiler = compiler.c_interface(prefix(output));
     }

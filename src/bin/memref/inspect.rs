@@ -3,11 +3,11 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use mlir_memref::ElementType;
 use mlir_memref::abi::{self, Slot};
 use mlir_memref::signature::{Encoding, Signature, StorageBuffer, Type};
+use mlir_memref::{ElementType, Module};
 
-use crate::options::{ConventionName, ModuleOptions};
+use crate::options::{CompileOptions, ConventionName, Machine, ModuleOptions};
 use crate::supervisor::Progress;
 use crate::{Result, load};
 
@@ -20,16 +20,18 @@ UnrankedMemRef<T> is struct { i64 rank; MemRef<T, rank> *descriptor; }.";
 const VERIFIED: &str = "The module is verified: Rust can load it with no `unsafe`.";
 
 pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
-    // Source is not loaded, so it may declare functions that only a Rust program can bind.
+    // Our own code is not loaded, so it may be for another platform, or call host functions.
     let mut verdict = String::new();
     let signatures: Vec<_> = if load::is_source(options) {
-        let compiled = load::compile(options, &[], progress)?;
+        let compiled = load::compile(options, &Machine::default(), progress)?;
         verdict =
             compiled.unverified().map_or(VERIFIED.into(), |reason| format!("{reason}")) + "\n\n";
         compiled
             .function_names()
             .map(|name| (name.to_string(), compiled.signature(name).cloned()))
             .collect()
+    } else if options.signature.is_none() && options.compile == CompileOptions::default() {
+        Module::signatures_in(&options.path)?
     } else {
         let module = load::module(options, progress)?;
         module
@@ -73,7 +75,7 @@ pub fn plans(options: &ModuleOptions, progress: &Progress) -> Result<()> {
         let path = options.path.display();
         return Err(format!("{path} is already compiled: --plans needs the module's source").into());
     }
-    let compiled = load::compile(options, &[], progress)?;
+    let compiled = load::compile(options, &Machine::default(), progress)?;
     progress.hide();
     let text = match compiled.plans().collect::<Vec<_>>().join("\n") {
         text if text.is_empty() => "The module has no array operations to plan.".into(),

@@ -11,7 +11,7 @@ use mlir_memref::{
 };
 
 use crate::Result;
-use crate::options::{CompileOptions, ConventionName, ModuleOptions};
+use crate::options::{CompileOptions, ConventionName, Machine, ModuleOptions};
 use crate::supervisor::Progress;
 
 const DEFAULT_FUNCTION: &str = "main";
@@ -21,7 +21,10 @@ fn is_library(path: &Path) -> bool {
     let mut magic = [0; 4];
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && magic == *b"\x7fELF"
+        && matches!(
+            &magic,
+            b"\x7fELF" | b"\xcf\xfa\xed\xfe" | b"\xca\xfe\xba\xbe" | [b'M', b'Z', ..]
+        )
 }
 
 /// The function that options for one function apply to.
@@ -40,11 +43,11 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
     Ok(signature.map(|signature| (function_name(options), signature)))
 }
 
-pub fn compile(options: &ModuleOptions, cpus: &[String], progress: &Progress) -> Result<Compiled> {
-    Ok(compiler(options, cpus, progress)?.compile_file(&options.path)?)
+pub fn compile(options: &ModuleOptions, machine: &Machine, progress: &Progress) -> Result<Compiled> {
+    Ok(compiler(options, machine, progress)?.compile_file(&options.path)?)
 }
 
-pub fn compiler(options: &ModuleOptions, cpus: &[String], progress: &Progress) -> Result<Compiler> {
+pub fn compiler(options: &ModuleOptions, machine: &Machine, progress: &Progress) -> Result<Compiler> {
     if options.convention.is_some() {
         return Err(format!(
             "--convention is for foreign libraries, and {} is not a shared library",
@@ -76,8 +79,9 @@ pub fn compiler(options: &ModuleOptions, cpus: &[String], progress: &Progress) -
         .exact_arithmetic(*exact_arithmetic)
         .threads(options.threads.map_or(1, usize::from))
         .on_stage(move |stage| observer.enter(stage));
-    if !cpus.is_empty() {
-        compiler = compiler.cpus(cpus);
+    compiler = machine.target.iter().fold(compiler, Compiler::target);
+    if !machine.cpu.is_empty() {
+        compiler = compiler.cpus(&machine.cpu);
     }
     if let Some(path) = schedule {
         let text =
@@ -119,7 +123,8 @@ pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
     if let Some(threads) = options.threads {
         loading = loading.threads(threads.into());
     }
-    let compiled = is_source(options).then(|| compile(options, &[], progress)).transpose()?;
+    let compiled =
+        is_source(options).then(|| compile(options, &Machine::default(), progress)).transpose()?;
     if compiled.is_none() && options.compile != CompileOptions::default() {
         return Err(format!(
             "{} is already compiled, so the options for compiling do not apply",

@@ -10,6 +10,7 @@ mod literal;
 mod load;
 mod number;
 mod options;
+mod os;
 mod report;
 mod run;
 mod supervisor;
@@ -42,8 +43,8 @@ fn execute(command: &Command, progress: &Progress) -> Result<()> {
         Command::Bench { call, json, reuse } => bench::bench(call, *json, *reuse, progress),
         Command::Inspect { module, plans: true } => inspect::plans(module, progress),
         Command::Inspect { module, .. } => inspect::inspect(module, progress),
-        Command::Build { module, output, header, cpu } => {
-            build::build(module, output, header.as_deref(), cpu, progress)
+        Command::Build { module, output, header, machine } => {
+            build::build(module, output, header.as_deref(), machine, progress)
         }
     }
 }

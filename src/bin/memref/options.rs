@@ -49,16 +49,27 @@ pub enum Command {
     Build {
         #[command(flatten)]
         module: ModuleOptions,
-        /// The file to write: an archive (.a), an object (.o), LLVM IR (.ll), assembly (.s), or else a shared library
+        /// The file to write: an archive (.a), an object (.o), LLVM IR (.ll), assembly (.s), or else a shared library (.so, .dylib or .dll)
         #[arg(long, short, value_name = "LIBRARY.so")]
         output: PathBuf,
         /// Also write a C header, and export its functions. Their names start with the output's
         #[arg(long, value_name = "FILE")]
         header: Option<PathBuf>,
-        /// native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4. Of several, the best is chosen at load
-        #[arg(long, default_value = "native")]
-        cpu: Vec<String>,
+        #[command(flatten)]
+        machine: Machine,
     },
+}
+
+#[derive(Args, Default)]
+pub struct Machine {
+    /// Another platform, by Rust's name for it, such as aarch64-apple-darwin
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// native; x86-64, x86-64-v2, x86-64-v3 or x86-64-v4; generic, neoverse-n1, apple-m1, apple-m2
+    /// or neoverse-v1. Of several, the best is chosen at load
+    /// [default: native, or with --target its baseline]
+    #[arg(long)]
+    pub cpu: Vec<String>,
 }
 
 #[derive(Args)]

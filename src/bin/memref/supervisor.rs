@@ -1,16 +1,14 @@
 //! Does the work in a child process, so that even a crash in MLIR or in a kernel ends in a message.
 
-use std::ffi::CStr;
 use std::fs;
 use std::io;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::report;
+use crate::{os, report};
 
 /// Set in the child. It names the file in which the child notes its stage.
 const STAGE_FILE: &str = "MEMREF_STAGE_FILE";
@@ -61,29 +59,15 @@ pub fn run_in_child(work: impl FnOnce(&Progress) -> ExitCode) -> ExitCode {
 }
 
 fn supervise() -> io::Result<ExitCode> {
-    // The file has no name, so nothing is left behind however this process ends.
-    let stage_file = tempfile::tempfile()?;
-    let path =
-        format!("/proc/{}/fd/{}", std::process::id(), std::os::fd::AsRawFd::as_raw_fd(&stage_file));
+    let (_stage_file, path) = os::shared_file()?;
     let mut child = Command::new(std::env::current_exe()?);
     child.args(std::env::args_os().skip(1)).env(STAGE_FILE, &path);
-    // SAFETY: `prctl` is safe to call between fork and exec. It ends the child if we are killed.
-    unsafe {
-        child.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            Ok(())
-        });
-    }
-    let status = child.status()?;
+    let status = os::run_child(&mut child)?;
     let stage = fs::read_to_string(&path)?;
-    let how = match (status.code(), status.signal()) {
-        (Some(code @ (0 | 1)), _) if stage == FINISHED => return Ok(ExitCode::from(code as u8)),
-        (_, Some(signal)) => {
-            // SAFETY: `strsignal` gives a C string, and no other thread is running.
-            unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy().into_owned()
-        }
-        _ => status.to_string(),
-    };
+    if let (Some(code @ (0 | 1)), FINISHED) = (status.code(), stage.as_str()) {
+        return Ok(ExitCode::from(code as u8));
+    }
+    let how = os::describe(status);
     report::line(format_args!(
         "crashed in stage `{}`: {how}",
         if stage.is_empty() { "start" } else { &stage }

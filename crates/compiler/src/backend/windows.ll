@@ -89,3 +89,12 @@ define float @__powisf2(float %x, i32 %n) nounwind {
   %result = fptrunc double %power to float
   ret float %result
 }
+
+declare double @ldexp(double, i32)
+
+define float @ldexpf(float %x, i32 %n) nounwind {
+  %wide = fpext float %x to double
+  %scaled = call double @ldexp(double %wide, i32 %n) nobuiltin
+  %result = fptrunc double %scaled to float
+  ret float %result
+}

@@ -201,6 +201,7 @@ pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
             for_c,
             manifest: unit.manifest,
             higher_levels: levels.manifests,
+            platform: request.target.platform,
             plans: unit.plans,
             unverified: unit.verdict.err(),
         })

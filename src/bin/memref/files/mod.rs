@@ -5,9 +5,8 @@ pub mod matrix_market;
 pub mod npy;
 pub mod npz;
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use entries::Conventions;
@@ -30,8 +29,7 @@ pub fn write_all(
         if path.is_dir() {
             return Err(failed(&path, std::io::ErrorKind::IsADirectory.into()).into());
         }
-        let draft =
-            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+        let draft = crate::os::draft_in(folder);
         let draft =
             draft.and_then(|mut draft| draft.write_all(&bytes).map(|()| draft.into_temp_path()));
         written.push((draft.map_err(|cause| failed(&path, cause))?, path));

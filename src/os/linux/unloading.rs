@@ -7,14 +7,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::elf::Elf;
-use super::shared_object::SharedObject;
+use crate::os::SharedObject;
 
 const C_LIBRARY: &str = "libc.so.6";
 /// None of their functions keeps an address.
 const ARITHMETIC_LIBRARIES: [&str; 2] = ["libm.so.6", "libgcc_s.so.1"];
 
 /// The maths library, and the compiler's support routines.
-pub(super) static ARITHMETIC: LazyLock<Vec<SharedObject>> = LazyLock::new(|| {
+pub(crate) static ARITHMETIC: LazyLock<Vec<SharedObject>> = LazyLock::new(|| {
     // SAFETY: these are the system's own libraries.
     let open = |name| unsafe { SharedObject::open(Path::new(name), false) };
     ARITHMETIC_LIBRARIES.into_iter().flat_map(open).collect()
@@ -29,7 +29,7 @@ const HARMLESS: &str = "\
     fflush fprintf fputc fputs fwrite printf putchar puts snprintf stderr stdout __fprintf_chk __printf_chk";
 
 /// Whether unloading it would unload no other library.
-pub(super) fn needs_only_the_system(elf: &Elf<'_>) -> bool {
+pub(crate) fn needs_only_the_system(elf: &Elf<'_>) -> bool {
     let is_system = |name: &str| {
         name == C_LIBRARY || ARITHMETIC_LIBRARIES.contains(&name) || name.starts_with("ld-linux")
     };
@@ -37,7 +37,7 @@ pub(super) fn needs_only_the_system(elf: &Elf<'_>) -> bool {
 }
 
 /// Whether it calls nothing that could leave its code in use, when it is linked to `dependencies`.
-pub(super) fn only_computes(elf: &Elf<'_>, dependencies: &[SharedObject]) -> bool {
+pub(crate) fn only_computes(elf: &Elf<'_>, dependencies: &[SharedObject]) -> bool {
     let Some(c_library) = SharedObject::if_loaded(C_LIBRARY) else { return false };
     let computing = || {
         let dependencies = dependencies.iter().filter(|library| !library.stays_loaded());

@@ -11,13 +11,13 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
 use super::elf::Elf;
-use super::shared_object::SharedObject;
 use crate::error::{Error, Result, error};
+use crate::os::SharedObject;
 
 /// A debugger's convenience must leave the program most of its usual 1,024 descriptors.
 const HIGHEST_KEPT_DESCRIPTOR: i32 = 255;
 
-pub(super) struct PrivateCopy {
+pub(crate) struct PrivateCopy {
     pub code: SharedObject,
     /// Dropped after `code`.
     _kept: Option<KeptFile>,

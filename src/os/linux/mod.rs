@@ -1,0 +1,11 @@
+//! Loading on Linux.
+
+mod elf;
+mod names;
+mod private_copy;
+mod unloading;
+
+pub(crate) use elf::Elf as Loadable;
+pub(crate) use names::current_name;
+pub(crate) use private_copy::PrivateCopy;
+pub(crate) use unloading::{ARITHMETIC, needs_only_the_system, only_computes};
