@@ -1,12 +1,12 @@
 # Each target first installs what it needs, and says so.
 
-.PHONY: demo test examples test-numpy lint bench soak fuzz check-install setup
+.PHONY: demo test examples test-numpy lint bench soak fuzz check-install check-platforms setup
 
 ALL := --all-features
 NO_LLVM := --no-default-features --features dlpack,faer,nalgebra,safetensors,sprs
 PYTHON_TOOLS := target/python/bin
 C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c \
-	tests/fixtures/workers.c
+	tests/fixtures/workers.c tests/platforms/bcryptprimitives.c tests/platforms/foreign.c
 
 demo: setup
 	@cp Cargo.lock examples/demo
@@ -43,7 +43,8 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs benches/bound/build.rs \
-		examples/shipped/*.rs examples/shipped/*/*.rs tests/fixtures/bindings/*.rs tests/fixtures/bindings/*/*.rs
+		examples/shipped/*.rs examples/shipped/*/*.rs tests/fixtures/bindings/*.rs tests/fixtures/bindings/*/*.rs \
+		tests/platforms/main.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
@@ -91,6 +92,10 @@ fuzz/Cargo.toml: fuzz/Cargo.in.toml Cargo.lock
 
 check-install: setup
 	scripts/check-install.sh
+
+# PARTS can name some of: mac windows aarch64 aarch64-jit
+check-platforms: setup
+	scripts/check-platforms.sh $(PARTS)
 
 setup:
 	@scripts/setup.sh

@@ -5,7 +5,7 @@ set -euo pipefail
 readonly default_prefix=/usr/lib/llvm-22
 readonly prefix=${MLIR_SYS_220_PREFIX:-$default_prefix}
 readonly mlir_packages=(build-essential libclang-22-dev libmlir-22-dev libomp-22-dev libpolly-22-dev
-  libzstd-dev llvm-22-dev mlir-22-tools zlib1g-dev)
+  libzstd-dev lld-22 llvm-22-dev mlir-22-tools zlib1g-dev)
 
 give_up() {
   cat >&2 <<MESSAGE
@@ -27,18 +27,20 @@ has_mlir() {
   [[ $("$prefix/bin/llvm-config" --version 2>/dev/null) == 22.* && -f $prefix/include/mlir-c/IR.h ]]
 }
 
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
 missing=()
 if [[ $prefix == "$default_prefix" ]] && has dpkg-query; then
   for package in "${mlir_packages[@]}"; do
-    if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
-      missing+=("$package")
-    fi
+    is_installed "$package" || missing+=("$package")
   done
 elif ! has_mlir; then
   give_up "MLIR 22 is not in $prefix."
 fi
 for program in "$@"; do
-  has "$program" || missing+=("$program")
+  has "$program" || is_installed "$program" || missing+=("$program")
 done
 if ((${#missing[@]} == 0)); then
   exit 0

@@ -27,7 +27,6 @@ pub(crate) use globals::GlobalArray;
 pub use host::{HostParam, HostParams, HostResults};
 pub use markers::{In, InOut, Param, Params, SparseIn};
 pub use module::Module;
-#[cfg(feature = "jit")]
 pub(crate) use module::find_function;
 pub(crate) use module::{Declared, Loaded, most_similar};
 pub use options::LoadOptions;

@@ -207,6 +207,17 @@ fn bench_can_reuse_its_memory_and_weights_come_from_a_file() {
 }
 
 #[test]
+fn a_library_for_another_platform_is_inspected_but_not_run() {
+    let folder = Folder::with_module(SCALE);
+    for (triple, file) in [("aarch64-apple-darwin", "m.dylib"), ("x86_64-pc-windows-gnu", "m.dll")]
+    {
+        folder.succeeds(&["build", "m.mlir", "--target", triple, "--output", file]);
+        assert!(folder.succeeds(&["inspect", file]).starts_with("@scale(memref<?xf32>"));
+        folder.fails(&["run", file, "[1]", "1"], 1, &[file, "it was built for"]);
+    }
+}
+
+#[test]
 fn each_kind_of_failure_has_its_exit_status() {
     let folder = Folder::with_module(SCALE);
     folder.fails(

@@ -29,6 +29,7 @@ mod loading;
 mod open_foreign;
 mod outputs;
 mod packed;
+mod platforms;
 mod printed_types;
 mod sparse_calls;
 #[path = "../support/sparse_data.rs"]

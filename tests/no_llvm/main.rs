@@ -28,3 +28,8 @@ mod sparse_tensors;
 mod type_text;
 mod values;
 mod workers;
+
+#[cfg(target_arch = "x86_64")]
+fn library_path(name: &str) -> std::path::PathBuf {
+    format!("{}/tests/fixtures/format_1/{name}.so", env!("CARGO_MANIFEST_DIR")).into()
+}

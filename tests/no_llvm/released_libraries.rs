@@ -1,7 +1,6 @@
 //! The libraries in tests/fixtures/format_1, which the first release built, still give its answers.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::thread;
 use std::time::Duration;
@@ -16,9 +15,8 @@ use crate::common::*;
 use crate::counting::measure;
 
 pub fn open(library: &str, options: &LoadOptions) -> Module {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format_1");
     // SAFETY: these libraries keep the contract, as they are called here.
-    unsafe { Module::open_with(folder.join(library).with_extension("so"), options) }.unwrap()
+    unsafe { Module::open_with(crate::library_path(library), options) }.unwrap()
 }
 
 pub fn function(library: &str, name: &str) -> Function {

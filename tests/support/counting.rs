@@ -94,7 +94,7 @@ unsafe impl GlobalAlloc for Counting {
                 (layout, 0)
             };
             let Some(outer) = outer(layout, offset).filter(|_| allocated == layout) else {
-                libc::write(2, WRONG_LAYOUT.as_ptr().cast(), WRONG_LAYOUT.len());
+                libc::write(2, WRONG_LAYOUT.as_ptr().cast(), WRONG_LAYOUT.len() as _);
                 std::process::abort();
             };
             System.dealloc(memory.sub(offset), outer)
