@@ -8,11 +8,11 @@ rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 readonly checkout=$PWD work=$PWD/target/platforms rust_version
 readonly rust=$work/rust-$rust_version mlir=${MLIR_SYS_220_PREFIX:-/usr/lib/llvm-22}
 readonly arm=aarch64-unknown-linux-gnu mingw=x86_64-pc-windows-gnu msvc=x86_64-pc-windows-msvc
-readonly qemu="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+readonly example=$checkout/target/tmp/shipped qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
 
 export QEMU_CPU=neoverse-n1 WINEPREFIX=$work/wine WINEDEBUG=-all
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
-export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$qemu
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=${qemu[*]}
 export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
 
 install_rust() {
@@ -79,6 +79,30 @@ run_tests() {
   (($# > 2)) || grep --quiet '1\.23457e+06' "$work/output"
 }
 
+# run_c COMPILER TRIPLE EXTENSION RUNNER...
+run_c() (
+  echo "== $2: a C program"
+  cd "$work/$2"
+  local build=("$memref" build --target "$2")
+  "${build[@]}" "$checkout/examples/shipped/kernels/blas.mlir" --output "linked.$3" --header linked.h
+  "${build[@]}" "$checkout/tests/platforms/complex.mlir" --output archived.a --header archived.h
+  "$1" -I. "$checkout/tests/platforms/caller.c" "./linked.$3" archived.a -lm -o caller.exe
+  "${@:4}" ./caller.exe
+)
+
+# A test prebuilds the example's kernels, so that the compiler need not be built a second time.
+prebuild_example() {
+  [[ -v is_prebuilt ]] || cargo test --workspace --all-features --target-dir target --test it -- \
+    --ignored platforms::the_example_is_prebuilt
+  is_prebuilt=1
+}
+
+run_example() {
+  prebuild_example
+  echo "== $1: the crate that ships kernels"
+  cross_cargo "$1" run --manifest-path "$example/Cargo.toml" --example shipped | diff - "$example/answers"
+}
+
 part_mac() {
   build_libraries x86_64-apple-darwin dylib x86-64-v3 x86-64-v4
   build_libraries aarch64-apple-darwin dylib apple-m1 apple-m2
@@ -86,6 +110,11 @@ part_mac() {
     "$memref" inspect "$library" >/dev/null
     [[ $("$mlir/bin/llvm-objdump" --macho --dylibs-used "$library" | awk 'NR > 2 { print $1 }') == \
       /usr/lib/libSystem.B.dylib ]]
+  done
+  # This is the linker that the JIT has there.
+  for triple in {x86_64,aarch64}-apple-darwin; do
+    "$memref" build tests/platforms/kernels.mlir --target "$triple" --output "$work/$triple/kernels.o"
+    "$mlir/bin/llvm-jitlink" -noexec -phony-externals -entry _kernels_widen "$work/$triple/kernels.o"
   done
   check x86_64-apple-darwin
   # bindgen has no Mac's headers, and MLIR's C API is the same on Linux.
@@ -105,6 +134,8 @@ part_windows() {
     build_c x86_64-w64-mingw32-gcc "$triple" dll
     run_tests $mingw "$triple"
   done
+  run_c x86_64-w64-mingw32-gcc $mingw dll wine
+  run_example $mingw
 }
 
 part_aarch64() {
@@ -113,6 +144,8 @@ part_aarch64() {
   build_c aarch64-linux-gnu-gcc $arm so
   run_tests $arm $arm
   QEMU_CPU=max run_tests $arm $arm features_are_detected
+  run_c aarch64-linux-gnu-gcc $arm so "${qemu[@]}"
+  run_example $arm
 }
 
 # Unpacks Debian's MLIR for AArch64, with this machine's tools in place of its own.
@@ -146,7 +179,7 @@ part_aarch64-jit() {
   local libraries=$root/usr/lib/aarch64-linux-gnu:$root/lib/aarch64-linux-gnu:$root$mlir/lib
   echo "== $arm: the JIT"
   # shellcheck disable=SC2086 # The filters are words.
-  CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="env PATH=$root/cc:$PATH $qemu -E LD_LIBRARY_PATH=$libraries" \
+  CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="env PATH=$root/cc:$PATH ${qemu[*]} -E LD_LIBRARY_PATH=$libraries" \
     MLIR_SYS_220_PREFIX=$root$mlir cross_cargo $arm test --features sprs --test it \
     -- ${JIT_TESTS:-calls:: foreign:: libraries::}
 }

@@ -19,7 +19,10 @@ const UCRT_ARITHMETIC: &str = "\
     nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc";
 const UCRT_OTHERS: &str = "\
     catan ccos cexp clog cpow csin csqrt ctan ctanh fabs frexp hypot ldexp \
-    abort calloc memcmp memcpy memmove memset putchar puts strlen";
+    abort calloc free malloc memcmp memcpy memmove memset putchar puts realloc strcmp strlen";
+/// What the interface for C needs.
+const KERNEL32: &str =
+    "AcquireSRWLockExclusive ReleaseSRWLockExclusive TlsAlloc TlsGetValue TlsSetValue";
 
 /// Writes the stubs beside `input`, in whose folder `output` also is.
 pub(super) fn link(object: &[u8], platform: &Platform, input: &Path, output: &Path) -> Result<()> {
@@ -111,7 +114,9 @@ impl Lld<'_> {
     fn link_dll(&self, object: &[u8], input: &Path, output: &Path) -> Result<()> {
         let floats = UCRT_ARITHMETIC.replace(' ', "f ");
         let ucrt = format!("{floats}f {UCRT_ARITHMETIC} {UCRT_OTHERS}");
-        for (library, names) in [("ucrtbase", ucrt.as_str()), ("ntdll", "__chkstk")] {
+        for (library, names) in
+            [("ucrtbase", ucrt.as_str()), ("kernel32", KERNEL32), ("ntdll", "__chkstk")]
+        {
             self.write("stub.def", &format!("LIBRARY {library}.dll\nEXPORTS {names}\n"))?;
             let stub = format!("/out:{library}.lib");
             self.run("link", |lld| lld.args(["/machine:x64", "/def:stub.def", &stub]))?;
@@ -132,9 +137,11 @@ impl Lld<'_> {
             // One only marks code that has floats, and the other is MinGW's name for the same probe.
             lld.args(["/alternatename:_fltused=__chkstk", "/alternatename:___chkstk_ms=__chkstk"]);
             lld.arg("/include:__chkstk").args(exports(true, "")).args(exports(false, ",DATA"));
-            lld.arg(format!("/out:{}", output.display()))
-                .arg(input)
-                .args(["ucrtbase.lib", "ntdll.lib"])
+            lld.arg(format!("/out:{}", output.display())).arg(input).args([
+                "ucrtbase.lib",
+                "kernel32.lib",
+                "ntdll.lib",
+            ])
         })
     }
 

@@ -3,7 +3,7 @@
 #[path = "../fixtures/bindings/kernels.rs"]
 mod fixture;
 #[path = "../support/package.rs"]
-mod package;
+pub mod package;
 
 use std::fs;
 use std::path::Path;

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use mlir_memref::{Compiler, ErrorKind, Module, OptLevel};
+use mlir_memref_build::Kernels;
 
+use crate::bindings::package::Package;
 use crate::support::*;
 
 const KERNELS: &str = include_str!("../platforms/kernels.mlir");
@@ -133,4 +135,17 @@ fn what_a_platform_cannot_have_is_named() {
         llvm.return %x : i32
       }";
     refused(windows(), external, "k.dll", &["k.dll", "nowhere"]);
+}
+
+#[test]
+#[ignore = "scripts/check-platforms.sh runs this, and then the package that it leaves"]
+fn the_example_is_prebuilt_for_every_platform() {
+    let package = Package::copy("examples/shipped");
+    for name in ["blas", "sparse"] {
+        let kernels = Kernels::new(format!("kernels/{name}.mlir")).cpus(["x86-64", "x86-64-v3"]);
+        package.prebuild(&kernels.prebuilt("prebuilt", PLATFORMS.map(|(triple, ..)| triple)));
+    }
+    let answers = package.run(&["run", "--example", "shipped"]);
+    assert!(answers.ends_with("[402, 60]\n"), "{answers}");
+    fs::write(package.root.join("answers"), answers).unwrap();
 }

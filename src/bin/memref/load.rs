@@ -43,11 +43,19 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
     Ok(signature.map(|signature| (function_name(options), signature)))
 }
 
-pub fn compile(options: &ModuleOptions, machine: &Machine, progress: &Progress) -> Result<Compiled> {
+pub fn compile(
+    options: &ModuleOptions,
+    machine: &Machine,
+    progress: &Progress,
+) -> Result<Compiled> {
     Ok(compiler(options, machine, progress)?.compile_file(&options.path)?)
 }
 
-pub fn compiler(options: &ModuleOptions, machine: &Machine, progress: &Progress) -> Result<Compiler> {
+pub fn compiler(
+    options: &ModuleOptions,
+    machine: &Machine,
+    progress: &Progress,
+) -> Result<Compiler> {
     if options.convention.is_some() {
         return Err(format!(
             "--convention is for foreign libraries, and {} is not a shared library",
