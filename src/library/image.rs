@@ -45,7 +45,13 @@ impl<'a> Image<'a> {
             [0xcf, 0xfa, 0xed, 0xfe, ..] => {
                 Self::read(bytes, System::Mac, MachOFile64::<LittleEndian>::parse(bytes))
             }
-            [b'M', b'Z', ..] => Self::read(bytes, System::Windows, PeFile64::parse(bytes)),
+            [b'M', b'Z', ..] => match PeFile64::parse(bytes) {
+                // The loader reads a section's padding too.
+                Ok(file) if file.section_table().max_section_file_offset() > bytes.len() as u64 => {
+                    bail!(Load, "it is cut off")
+                }
+                file => Self::read(bytes, System::Windows, file),
+            },
             [0xca, 0xfe, 0xba, 0xbe, ..] => {
                 bail!(Load, "it is a universal binary: take one architecture with `lipo -thin`")
             }
