@@ -114,7 +114,12 @@ fn what_a_platform_cannot_have_is_named() {
         assert_fails(written, ErrorKind::Compile, words);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     };
-    refused(Compiler::new().target("wasm32"), "module {}", "k.so", &["`wasm32`", "aarch64-apple-darwin"]);
+    refused(
+        Compiler::new().target("wasm32"),
+        "module {}",
+        "k.so",
+        &["`wasm32`", "aarch64-apple-darwin"],
+    );
     refused(windows(), "module {}", "k.so", &["k.so", "ends in .dll"]);
     refused(windows().cpu("apple-m1"), "module {}", "k.dll", &["`apple-m1`", "x86-64-v4"]);
     let other = if cfg!(target_arch = "x86_64") { "aarch64" } else { "x86_64" };

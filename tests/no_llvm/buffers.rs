@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use mlir_memref::half::f16;
 use mlir_memref::{Buffer, Element, ErrorKind};
-use ndarray::{Array, Axis, Dimension, Order, Slice, array, s};
+use ndarray::{Array, Axis, Dimension, Order, Slice, array};
 use proptest::prelude::*;
 
 use crate::common::*;
@@ -45,7 +45,7 @@ proptest! {
 #[test]
 fn the_results_of_a_released_library_become_arrays_under_any_allocator() {
     use mlir_memref::args;
-    use ndarray::{Ix1, Ix2, IxDyn};
+    use ndarray::{Ix1, Ix2, IxDyn, s};
 
     use crate::counting::{measure, with_least_alignment};
     use crate::released_libraries::function;

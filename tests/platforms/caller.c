@@ -2,6 +2,7 @@
    because wine 8.0 lacks them and MinGW's own library has them. */
 #include <assert.h>
 #include <complex.h>
+#include <stddef.h>
 
 #include "archived.h"
 #include "linked.h"
