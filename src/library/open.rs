@@ -106,8 +106,11 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
         // Levels may pack their constants differently, and the section then has each one's.
         let constants = image.constants.filter(|_| levels.len() == 1);
         constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
-        let copy =
-            PrivateCopy::open(&loadable, constants.unwrap_or_default(), !needs_only_the_system(&loadable))?;
+        let copy = PrivateCopy::open(
+            &loadable,
+            constants.unwrap_or_default(),
+            !needs_only_the_system(&loadable),
+        )?;
         let address = |name| copy.code.address(name).ok_or_else(|| damaged(name));
         linker.finish(address(table)?, address(entries)?, copy)
     }

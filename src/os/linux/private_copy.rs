@@ -91,7 +91,8 @@ fn write_copy(elf: &Elf<'_>, unused: &[u8]) -> io::Result<File> {
             descriptor => File::from_raw_fd(descriptor),
         }
     };
-    let hole = unused.first().and_then(|first| elf.bytes().element_offset(first)).unwrap_or(0);
+    let hole =
+        if unused.is_empty() { 0 } else { unused.as_ptr().addr() - elf.bytes().as_ptr().addr() };
     file.write_all(&elf.bytes()[..hole])?;
     file.write_all_at(&elf.bytes()[hole + unused.len()..], (hole + unused.len()) as u64)?;
     weaken_unique_symbols(elf, &file)?;
