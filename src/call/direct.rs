@@ -4,9 +4,9 @@
 
 use std::mem::MaybeUninit;
 
+use super::Function;
 use super::arg::{Arg, Source};
 use super::results::ResultReader;
-use super::{Callable, Function};
 use crate::abi::frame::FrameLayout;
 use crate::element::ElementType;
 use crate::error::Result;
@@ -15,14 +15,17 @@ use crate::signature::{Layout, Parameter, Signature, Type};
 
 /// Enough words for twelve arguments of rank 6, or 32 of rank 1, and a few results.
 const WORDS: usize = 200;
-const ANY_SIZE: usize = usize::MAX;
+
+/// The bits of a size that are demanded, which are all or none, and their values.
+type Demanded = (usize, usize);
 
 /// A signature, flattened so that checking against it follows few pointers.
 pub(super) struct Direct {
     entry: Entry,
     parameters: Box<[Plain]>,
     /// For each word of the frame that holds a size, the size that the signature demands.
-    sizes: [usize; WORDS],
+    sizes: [Demanded; WORDS],
+    length: usize,
 }
 
 struct Plain {
@@ -37,7 +40,7 @@ impl Direct {
         if layout.len() > WORDS || signature.parameters().iter().any(Parameter::is_donor) {
             return None;
         }
-        let (mut parameters, mut sizes) = (Vec::new(), [ANY_SIZE; WORDS]);
+        let (mut parameters, mut sizes) = (Vec::new(), [(0, 0); WORDS]);
         for (index, parameter) in signature.parameters().iter().enumerate() {
             let (element, is_written) = (parameter.ty().element(), parameter.is_written());
             let rank = match parameter.ty() {
@@ -51,14 +54,14 @@ impl Direct {
                     sizes[layout.argument(index)][3..]
                         .iter_mut()
                         .zip(shape)
-                        .for_each(|(word, size)| *word = size.unwrap_or(ANY_SIZE));
+                        .for_each(|(word, size)| *word = size.map_or((0, 0), |size| (!0, size)));
                     Some(shape.len().try_into().ok()?)
                 }
                 _ => return None,
             };
             parameters.push(Plain { element, rank, is_written });
         }
-        Some(Self { entry, parameters: parameters.into(), sizes })
+        Some(Self { entry, parameters: parameters.into(), sizes, length: layout.len() })
     }
 
     /// Returns whether the arguments all fit.
@@ -96,7 +99,7 @@ fn takes_row_major(layout: &Layout) -> bool {
 #[derive(Debug)]
 pub struct DirectFrame<'a> {
     words: &'a mut [MaybeUninit<u64>; WORDS],
-    sizes: &'a [usize; WORDS],
+    sizes: &'a [Demanded; WORDS],
     length: usize,
 }
 
@@ -120,9 +123,8 @@ impl DirectFrame<'_> {
         self.push_scalar(&[0, data.expose_provenance() as u64, 0]);
         let (mut fits, mut step) = (true, 1usize);
         for axis in (0..shape.len()).rev() {
-            let (size, demanded) = (shape[axis], self.sizes[self.length + axis]);
-            fits &= (demanded == size || demanded == ANY_SIZE)
-                && (strides[axis] == step as isize || size == 1);
+            let (size, (mask, demanded)) = (shape[axis], self.sizes[self.length + axis]);
+            fits &= size & mask == demanded && (strides[axis] == step as isize || size == 1);
             self.words[self.length + axis].write(size as u64);
             self.words[self.length + shape.len() + axis].write(step as u64);
             step = step.wrapping_mul(size);
@@ -145,8 +147,8 @@ impl Function {
         write: impl FnOnce(&Direct, &mut DirectFrame<'_>) -> bool,
         read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
     ) -> Option<Result<R>> {
-        let Callable { signature, layout, returned, direct, .. } = &*self.callable;
-        let direct = direct.as_ref().filter(|_| self.module.turn.is_none())?;
+        let callable = &*self.callable;
+        let direct = callable.direct.as_ref().filter(|_| self.module.turn.is_none())?;
         let mut words = [MaybeUninit::uninit(); WORDS];
         let mut frame = DirectFrame { words: &mut words, sizes: &direct.sizes, length: 0 };
         let first_result = write(direct, &mut frame).then_some(frame.length)?;
@@ -155,15 +157,21 @@ impl Function {
         // that succeeds has written every word of its results.
         let results = unsafe {
             self.module.instance.run_alone(
-                *returned,
+                callable.returned,
                 || (direct.entry)(words),
                 move |outcome, heap| {
                     outcome?;
                     let words = std::slice::from_raw_parts(
                         words.add(first_result),
-                        layout.len() - first_result,
+                        direct.length - first_result,
                     );
-                    read(&mut ResultReader::new(signature.results(), layout, words, heap, &[]))
+                    read(&mut ResultReader::new(
+                        callable.signature.results(),
+                        &callable.layout,
+                        words,
+                        heap,
+                        &[],
+                    ))
                 },
             )
         };

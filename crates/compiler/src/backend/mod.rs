@@ -1,7 +1,7 @@
 //! From the LLVM dialect to one object file.
 
-mod c;
 pub(crate) mod arguments;
+mod c;
 mod extractor;
 pub(crate) mod files;
 pub(crate) mod levels;
