@@ -44,7 +44,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs benches/bound/build.rs \
 		examples/shipped/*.rs examples/shipped/*/*.rs tests/fixtures/bindings/*.rs tests/fixtures/bindings/*/*.rs \
-		tests/platforms/main.rs
+		tests/platforms/suite.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings

@@ -2,7 +2,7 @@
 
 use mlir_memref::{Convention, ErrorKind, ForeignLibrary, Module, args};
 
-use crate::arithmetic::{each, options};
+use crate::arithmetic::each;
 use crate::common::*;
 use crate::library_path;
 
@@ -58,7 +58,8 @@ fn a_library_of_another_platform_is_read_but_not_loaded() {
 #[test]
 fn features_are_detected() {
     // SAFETY: the module keeps the contract.
-    let opened = unsafe { Module::open_with(library_path("kernels_best"), &options()) };
+    let opened =
+        unsafe { Module::open_with(library_path("kernels_best"), &crate::arithmetic::options()) };
     match std::env::var("QEMU_CPU").unwrap().as_str() {
         "max" => {
             let round = opened.unwrap().function("f32_to_bf16").unwrap();
@@ -80,7 +81,9 @@ fn a_private_copy_is_deleted_with_its_module() {
     };
     let before = copies();
     // SAFETY: the module keeps the contract.
-    let module = unsafe { Module::open_with(library_path("kernels_best"), &options()) }.unwrap();
+    let module =
+        unsafe { Module::open_with(library_path("kernels_best"), &crate::arithmetic::options()) }
+            .unwrap();
     assert_eq!(copies(), before + 1);
     drop(module);
     assert_eq!(copies(), before);
