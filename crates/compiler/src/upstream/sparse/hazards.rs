@@ -105,8 +105,24 @@ fn is_shifted(generic: &Generic, operand: &Operand) -> bool {
             (LevelFormat::Dense, 1) => true,
             _ => has_offset,
         };
-        index.as_input().is_none() && (level.part() != Part::Whole || is_lost)
+        index.as_input().is_none()
+            && (level.part() != Part::Whole
+                || is_lost
+                || may_fall_short(generic, operand, level.axis()))
     })
+}
+
+/// Whether a window may stop before the end of an axis. The sparsifier takes its loops' bounds from
+/// the axis, and would run past the other operands.
+fn may_fall_short(generic: &Generic, operand: &Operand, axis: usize) -> bool {
+    let index = &operand.map.results[axis];
+    let loops: Vec<_> = generic.loops().filter(|&number| index.uses(number)).collect();
+    let reach = loops.iter().try_fold(index.coefficient(None).unwrap_or(0), |reach, &number| {
+        let last = generic.static_size(number).filter(|&size| size > 0)? - 1;
+        reach.checked_add(index.coefficient(Some(number))?.checked_mul(last)?)
+    });
+    let last = operand.value.ty().shape()[axis].map(|size| size - 1);
+    !loops.is_empty() && (reach.is_none() || reach != last)
 }
 
 /// Whether `input` has a dense level below a compressed one, and is added to another format's term.
