@@ -1,6 +1,7 @@
 //! Machine code that has not been loaded.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use mlir_memref_compiler::Artifact;
 
 use super::{engine, files, linker};
 use crate::call::{LoadOptions, Module, find_function};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 use crate::library::cpu::best_level;
 use crate::signature::Signature;
 
@@ -17,6 +18,10 @@ use crate::signature::Signature;
 /// Clones are cheap. It can be loaded many times, and each [`Module`] has globals of its own.
 #[derive(Clone)]
 pub struct Compiled(pub(super) Arc<Artifact>);
+
+// An error's source might not be safe to unwind past, but the verifier's error has none.
+impl UnwindSafe for Compiled {}
+impl RefUnwindSafe for Compiled {}
 
 impl Compiled {
     /// The names of the public functions, in the module's order.
@@ -121,6 +126,9 @@ impl Compiled {
     ///
     /// Fails if the file cannot be written, or the linker is missing or refuses the code.
     pub fn write_library(&self, path: impl AsRef<Path>) -> Result<()> {
+        if path.as_ref().extension() == Some("bc".as_ref()) {
+            bail!(Compile, "LLVM bitcode cannot be written: write a `.ll` file instead");
+        }
         if let Some(form) = files::form_of(path.as_ref()) {
             return files::write(self.0.for_c.as_ref(), form, path.as_ref());
         }

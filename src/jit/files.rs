@@ -11,8 +11,8 @@ use crate::error::{Error, Result, bail};
 
 pub(super) fn form_of(path: &Path) -> Option<Form> {
     Some(match path.extension()?.to_str()? {
-        "a" => Form::Archive,
-        "o" => Form::Object,
+        "a" | "lib" => Form::Archive,
+        "o" | "obj" => Form::Object,
         "ll" => Form::LlvmIr,
         "s" => Form::Assembly,
         _ => return None,

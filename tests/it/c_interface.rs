@@ -89,10 +89,11 @@ fn only_a_shared_library_can_do_without_the_c_interface() {
     let (compiled, folder) =
         (Compiler::new().compile(TWICE).unwrap(), tempfile::tempdir().unwrap());
     assert!(compiled.c_header().is_none());
-    for name in ["k.a", "k.o", "k.ll", "k.s"] {
+    for name in ["k.a", "k.lib", "k.o", "k.obj", "k.ll", "k.s"] {
         let written = compiled.write_library(folder.path().join(name));
         assert_fails(written, ErrorKind::Compile, &[name, "Compiler::c_interface"]);
     }
+    assert_fails(compiled.write_library(folder.path().join("k.bc")), ErrorKind::Compile, &[".ll"]);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 

@@ -8,7 +8,7 @@ use crate::supervisor::Progress;
 use crate::{Result, load};
 
 /// Only the C interface can call what is in these.
-const FOR_C: [&str; 4] = ["a", "o", "ll", "s"];
+const FOR_C: [&str; 6] = ["a", "lib", "o", "obj", "ll", "s"];
 
 pub fn build(
     options: &ModuleOptions,

@@ -49,6 +49,7 @@ fn load(
         compiled.unverified().map(ToString::to_string).is_some_and(|reason| {
             reason.contains("`memref.alloca` has a dynamic size")
                 || reason.contains("`memref.alloca` follows a jump")
+                || reason.contains("has an unranked array in a loop")
         });
     let module = match has_unbounded_stack {
         // SAFETY: generated modules keep the contract, and only this process is at stake.
