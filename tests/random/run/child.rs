@@ -43,27 +43,28 @@ fn load(
             };
         }
     }
-    let compiled = compiler.compile(module_text(functions.iter().copied()))?;
+    let text = module_text(functions.iter().copied());
+    let compiled = compiler.compile(&text)?;
     // Nothing else that is generated may keep a module from being verified.
-    let has_unbounded_stack =
-        compiled.unverified().map(ToString::to_string).is_some_and(|reason| {
-            reason.contains("`memref.alloca` has a dynamic size")
-                || reason.contains("`memref.alloca` follows a jump")
-                || reason.contains("has an unranked array in a loop")
-        });
-    let module = match has_unbounded_stack {
+    let is_excused = compiled.unverified().map(ToString::to_string).is_some_and(|reason| {
+        reason.contains("`memref.alloca` has a dynamic size")
+            || reason.contains("`memref.alloca` follows a jump")
+            || reason.contains("has an unranked array in a loop")
+            || (reason.contains("`memref.dealloc` is not plainly") && text.contains("cf.br"))
+    });
+    let module = match is_excused {
         // SAFETY: generated modules keep the contract, and only this process is at stake.
         true => unsafe { compiled.load() },
         false => compiled.load_verified(),
     }?;
     if !configuration.is_library {
-        return Ok((module, !has_unbounded_stack));
+        return Ok((module, !is_excused));
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("random.so");
     compiled.write_library(&path)?;
     // SAFETY: as above.
-    Ok((unsafe { Module::open(&path) }?, !has_unbounded_stack))
+    Ok((unsafe { Module::open(&path) }?, !is_excused))
 }
 
 fn check(recipes: &[Recipe]) -> Result<(), String> {

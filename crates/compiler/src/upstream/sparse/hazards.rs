@@ -6,11 +6,14 @@ use mlir_memref_format::signature::{Level, LevelFormat, Part};
 use mlir_memref_ir::{Attr, Op, Value};
 
 use super::algebra::{PRODUCTS, UNIONS, derived};
-use super::sparse_type;
+use super::{fixed_axes, sparse_type};
 use crate::analysis::structured::{Generic, Operand, touches_sparse};
 
 pub(super) fn is_unsafe(generic: &Generic) -> bool {
-    touches_sparse(generic.op) && (is_more_than_a_formula(generic) || misses_absences(generic))
+    touches_sparse(generic.op)
+        && (is_more_than_a_formula(generic)
+            || fixed_axes::are_unsafe(generic)
+            || misses_absences(generic))
 }
 
 /// The sparsifier keeps only what the result is computed from, and follows few values into regions.

@@ -6,6 +6,7 @@ mod copies;
 mod declined;
 mod densify;
 mod destinations;
+mod fixed_axes;
 mod hazards;
 mod indices;
 mod insertions;
@@ -98,6 +99,7 @@ pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
     // The sparsifier starts with this too. It makes sparse operations out of dense ones.
     ir.run("pre-sparsification-rewrite")?;
     let module = ir.module();
+    sparse_generics(module).for_each(fixed_axes::slice_inputs);
     sparse_generics(module).for_each(|generic| shapes::hide_single_blocks(&generic));
     for (number, generic) in sparse_generics(module).enumerate() {
         scratch::outline_reduction(module, &generic, number);

@@ -3,6 +3,7 @@
 use mlir_memref_format::signature::{Part, SparseType};
 use mlir_memref_ir::{Builder, Context, Op, Ty, Value};
 
+use super::fixed_axes;
 use crate::analysis::effects::{Effect, effect_of};
 use crate::analysis::sparse::{buffers, reassemble, sparse_type};
 use crate::analysis::structured::{Generic, touches_sparse};
@@ -10,13 +11,18 @@ use crate::analysis::structured::{Generic, touches_sparse};
 /// Upstream folds a conversion into the operation before it, and gives that one's `tensor.empty`
 /// the new type but not its sizes. So a change between static and dynamic sizes is made apart. So is
 /// any conversion after a `reduce` or a `select`, which go wrong when their output is made dense.
-/// A dense body with a check or a call stays dense, since the sparsifier would drop it or crash.
+/// A dense body with a check or a call stays dense, since the sparsifier would drop it or crash. So
+/// does one whose loops it could not order.
 pub(super) fn separate_casts(module: Op) {
     for op in module.find(&["sparse_tensor.convert", "tensor.cast"]) {
         let (source, target) = (op.operand(0), op.result().ty());
         let Some(producer) = source.defined_by("linalg.generic") else { continue };
         let has_effect = |inner: Op| matches!(effect_of(inner), Effect::Check | Effect::Call);
-        if target.is_sparse() && !touches_sparse(producer) && producer.walk().any(has_effect) {
+        let is_unfit = || {
+            producer.walk().any(has_effect)
+                || Generic::of(producer).is_some_and(|own| fixed_axes::are_unsafe(&own))
+        };
+        if target.is_sparse() && !touches_sparse(producer) && is_unfit() {
             op.set_operand(0, Builder::before(op).copy_tensor(source));
             continue;
         }
