@@ -60,3 +60,13 @@ func.func @f(%given: !M, %n: index) -> !M {
   memref.store %zero, %r[%c1, %c1] : !R
   return %m : !M
 }
+
+// -----
+/// An empty one that steps and drops an axis.
+// RUN: @f([[1, 2]], 1) -> zeros:0
+!Any = memref<1x2xf32, strided<[?, ?], offset: ?>>
+!Empty = memref<0xf32, strided<[?], offset: ?>>
+func.func @f(%m: !Any, %step: index) -> !Empty {
+  %none = memref.subview %m[0, 0] [1, 0] [%step, 1] : !Any to !Empty
+  return %none : !Empty
+}

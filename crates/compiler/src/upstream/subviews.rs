@@ -31,6 +31,11 @@ pub(crate) fn separate_steps(module: Op) {
         let stepped = b.copy(op, &mut HashMap::new()).result();
         let full_rank = source.element().strided_memref_of(&shape, &strides, offset);
         stepped.set_ty(full_rank.in_memory_space_of(source));
+        // MLIR takes even the offset 0 to be outside an empty axis. `stepped` stays for its checks.
+        if sizes.contains(&0) {
+            replace_with_view(op);
+            continue;
+        }
         let dropped = b
             .grouped_op("memref.subview", &[&[stepped], &[], &op.operand_groups()[2], &[]])
             .attr("static_offsets", b.context.i64s(&vec![0; sizes.len()]))
@@ -49,9 +54,13 @@ pub(crate) fn settle_dropped_axes(module: Op) {
         if !is_ambiguous || !(2..written.len()).contains(&ty.rank()) || ty.has_memory_space() {
             continue;
         }
-        let b = Builder::before(op);
-        let (base, start, source_strides) = b.metadata(source);
-        let (offset, sizes, strides) = slices::layout(b, op, (start, &source_strides), ty);
-        op.replace_with(&[b.view(base, offset, &sizes, &strides, ty)]);
+        replace_with_view(op);
     }
+}
+
+fn replace_with_view(op: Op) {
+    let (b, ty) = (Builder::before(op), op.result().ty());
+    let (base, start, source_strides) = b.metadata(op.operand(0));
+    let (offset, sizes, strides) = slices::layout(b, op, (start, &source_strides), ty);
+    op.replace_with(&[b.view(base, offset, &sizes, &strides, ty)]);
 }
