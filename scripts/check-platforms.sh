@@ -117,9 +117,10 @@ part_mac() {
     "$mlir/bin/llvm-jitlink" -noexec -phony-externals -entry _kernels_widen "$work/$triple/kernels.o"
   done
   check x86_64-apple-darwin
-  # bindgen has no Mac's headers, and MLIR's C API is the same on Linux.
+  # bindgen has no Mac's headers, and MLIR's C API is the same on Linux. The command is left out,
+  # since its reader of .npy files would need a C compiler for the Mac.
   BINDGEN_EXTRA_CLANG_ARGS_aarch64_apple_darwin=--target=x86_64-linux-gnu \
-    check aarch64-apple-darwin --features cli
+    check aarch64-apple-darwin --features jit
 }
 
 part_windows() {
