@@ -7,6 +7,7 @@
 //! [`Sparse`] tensors pass like arrays. [`ForeignLibrary`] calls code that others built, and
 //! `Module::from_engine`, [`PackedArgs`] and [`abi`] serve programs with an engine of their own.
 //! [`include_kernels!`] declares the functions that `mlir-memref-build` linked into the program.
+//! [`testing`] has seeded arguments and comparisons.
 //!
 //! | feature | what it adds |
 //! |---|---|
@@ -47,6 +48,7 @@ mod os;
 mod runtime;
 pub mod signature;
 mod sparse;
+pub mod testing;
 
 #[cfg(feature = "faer")]
 pub use faer;
@@ -62,7 +64,8 @@ use mlir_memref_format::error;
 
 pub use call::{
     Arena, Arg, Donated, Function, HostParam, HostParams, HostResults, In, InOut, LoadOptions,
-    Module, Output, PackedArgs, Param, Params, Results, SparseIn, TypedFunction, Value, donate,
+    Module, Output, PackedArgs, Param, Params, Profile, ProfileRow, Results, SparseIn,
+    TypedFunction, Value, donate,
 };
 pub use dense::Buffer;
 #[doc(inline)]

@@ -20,6 +20,7 @@ const WORDS: usize = 200;
 type Demanded = (usize, usize);
 
 /// A signature, flattened so that checking against it follows few pointers.
+#[derive(Clone)]
 pub(super) struct Direct {
     entry: Entry,
     parameters: Box<[Plain]>,
@@ -28,6 +29,7 @@ pub(super) struct Direct {
     length: usize,
 }
 
+#[derive(Clone)]
 struct Plain {
     element: ElementType,
     /// Absent for a scalar.

@@ -14,7 +14,7 @@ use super::{Arena, Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
 use crate::abi::frame::FrameLayout;
 use crate::element::ElementType;
 use crate::error::{Error, Result};
-use crate::runtime::{Entry, Instance};
+use crate::runtime::{Entry, Instance, Watch};
 use crate::signature::{Signature, Type};
 
 /// A longer frame is allocated.
@@ -27,6 +27,7 @@ pub struct Function {
     pub(super) callable: Arc<Callable>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Callable {
     pub(super) name: String,
     pub(super) signature: Signature,
@@ -37,11 +38,13 @@ pub(crate) struct Callable {
     pub(super) formulas: Vec<Option<Vec<Formula>>>,
     pub(super) callee: Callee,
     pub(super) direct: Option<Direct>,
+    pub(super) watch: Option<Watch>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Callee {
     Entry(Entry),
-    Foreign(Box<dyn Adapter>),
+    Foreign(Arc<dyn Adapter>),
 }
 
 /// Stands in for the generated entry of a function that we did not compile.
@@ -79,7 +82,8 @@ impl Callable {
             None
         };
         let returned = largest_array(signature.results()).map(Type::element);
-        Arc::new(Self { name: name.into(), signature, layout, returned, formulas, callee, direct })
+        let name = name.into();
+        Arc::new(Self { name, signature, layout, returned, formulas, callee, direct, watch: None })
     }
 }
 
@@ -184,6 +188,19 @@ impl Function {
     /// Takes `arguments` exclusively, because the kernel may write through them. `outputs` says where
     /// the dense results go, and comes with the caller's arena.
     pub(super) fn invoke<R>(
+        &self,
+        arguments: &mut [Arg<'_>],
+        outputs: Option<&mut Arena>,
+        read: impl FnOnce(&mut ResultReader<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let call = || self.invoke_unwatched(arguments, outputs, read);
+        match &self.callable.watch {
+            None => call(),
+            Some(watch) => watch.over(&self.module.instance, call),
+        }
+    }
+
+    fn invoke_unwatched<R>(
         &self,
         arguments: &mut [Arg<'_>],
         outputs: Option<&mut Arena>,

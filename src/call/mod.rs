@@ -13,11 +13,13 @@ mod module;
 mod options;
 mod outputs;
 mod packed;
+mod profile;
 mod result_types;
 mod results;
 mod turn;
 mod typed;
 mod value;
+mod watched;
 
 pub use arena::Arena;
 pub use arg::{Arg, Donated, donate};
@@ -33,6 +35,7 @@ pub use options::LoadOptions;
 pub use packed::PackedArgs;
 #[cfg(feature = "jit")]
 pub(crate) use packed::{Place, join_floats};
+pub use profile::{Profile, ProfileRow};
 pub use result_types::{Output, Results};
 pub(crate) use results::unpack_struct;
 pub(crate) use turn::Turn;

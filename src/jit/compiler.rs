@@ -41,12 +41,22 @@ pub struct Compiler {
     cpus: Option<Vec<String>>,
     on_stage: Option<Arc<OnStage>>,
     on_ir: Option<Arc<OnIr>>,
+    ir_after: Vec<String>,
+    has_debug_info: bool,
 }
 
 impl Compiler {
     /// The fast pipeline with checks on, for one thread of this machine's CPU.
     pub fn new() -> Self {
-        Self { options: Options::default(), triple: None, cpus: None, on_stage: None, on_ir: None }
+        Self {
+            options: Options::default(),
+            triple: None,
+            cpus: None,
+            on_stage: None,
+            on_ir: None,
+            ir_after: Vec::new(),
+            has_debug_info: false,
+        }
     }
 
     /// Chooses how the module is lowered.
@@ -88,6 +98,12 @@ impl Compiler {
     /// over it may be slower, since they cannot count on neighbouring elements.
     pub fn any_strides(mut self, function: impl Into<String>, argument: usize) -> Self {
         self.options.any_strides.insert((function.into(), argument));
+        self
+    }
+
+    /// Makes this function callable although it is `private`, if the module defines it.
+    pub fn export(mut self, function: impl Into<String>) -> Self {
+        self.options.exports.insert(function.into());
         self
     }
 
@@ -156,6 +172,30 @@ impl Compiler {
         self
     }
 
+    /// Whether long loops and recursion look out for a [timeout](crate::Function::with_timeout) or a
+    /// [stop flag](crate::Function::with_stop_flag).
+    pub fn stoppable(mut self, stoppable: bool) -> Self {
+        self.options.stoppable = stoppable;
+        self
+    }
+
+    /// Whether the code marks where each operation starts and ends, for
+    /// [`Function::profile`](crate::Function::profile).
+    pub fn profile(mut self, profile: bool) -> Self {
+        self.options.profile = profile;
+        self
+    }
+
+    /// Whether debuggers and profilers can see functions' names and source lines. The code is
+    /// optimised all the same.
+    ///
+    /// Loading then links a library, as [`Compiled::write_library`] does. On Linux, it leaves a copy in
+    /// the temporary folder for `perf report` to read, which a later load removes after a day.
+    pub fn debug_info(mut self, debug_info: bool) -> Self {
+        self.has_debug_info = debug_info;
+        self
+    }
+
     /// Calls `observer` with each stage's name as the stage starts.
     pub fn on_stage(mut self, observer: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.on_stage = Some(Arc::new(observer));
@@ -168,13 +208,21 @@ impl Compiler {
         self
     }
 
+    /// Has [`on_ir`](Self::on_ir) called after this pass, and any other that is named, in place of
+    /// each stage. `llvm-ir` and `assembly` give the optimised code in those forms, and `all` stands for
+    /// every name. A name that is none of ours, nor in the custom pipeline, fails the compile.
+    pub fn ir_after(mut self, pass: impl Into<String>) -> Self {
+        self.ir_after.push(pass.into());
+        self
+    }
+
     /// Compiles MLIR text or bytecode. Locations call it `<source>`.
     ///
     /// # Errors
     ///
     /// Gives MLIR's diagnostics, and the stage that failed.
     pub fn compile(&self, source: impl AsRef<[u8]>) -> Result<Compiled> {
-        self.compile_named(source.as_ref(), "<source>")
+        self.compile_named(source, "<source>")
     }
 
     /// Compiles a file of MLIR text or bytecode.
@@ -197,15 +245,30 @@ impl Compiler {
         self.compile(mlir_memref_ir::to_bytecode(module))
     }
 
-    fn compile_named(&self, source: &[u8], name: &str) -> Result<Compiled> {
+    /// As [`compile`](Self::compile), with a name for the source in locations.
+    ///
+    /// # Errors
+    ///
+    /// As for [`compile`](Self::compile).
+    pub fn compile_named(&self, source: impl AsRef<[u8]>, name: &str) -> Result<Compiled> {
+        self.compile_bytes(source.as_ref(), name)
+    }
+
+    fn compile_bytes(&self, source: &[u8], name: &str) -> Result<Compiled> {
         let (target, higher_levels) = levels::in_order(match &self.cpus {
             Some(cpus) => cpus.iter().map(|cpu| self.machine(Some(cpu))).collect::<Result<_>>()?,
             None => vec![self.machine(None)?],
         })?;
-        let options = Options { higher_levels, ..self.options.clone() };
+        let here = || std::env::current_dir().unwrap_or_default().to_string_lossy().into();
+        let debug_folder = self.has_debug_info.then(here);
+        let options = Options { higher_levels, debug_folder, ..self.options.clone() };
         let request = Request { source, name, target, options: &options };
-        let observer =
-            Observer { on_stage: self.on_stage.as_deref(), on_ir: self.on_ir.as_deref() };
+        let observer = Observer {
+            on_stage: self.on_stage.as_deref(),
+            on_ir: self.on_ir.as_deref(),
+            ir_after: &self.ir_after,
+            on_pass: None,
+        };
         Ok(Compiled(Arc::new(mlir_memref_compiler::compile(&request, observer)?)))
     }
 

@@ -50,7 +50,7 @@ pub(super) unsafe fn load(
 
 /// Looks in the libraries that `mlir-runner` is usually given. Each is opened only when it is
 /// needed, because they bring in libLLVM, and then stays open, because some start threads.
-fn find_in_mlir_runtime(symbol: &str) -> Option<*const ()> {
+pub(super) fn find_in_mlir_runtime(symbol: &str) -> Option<*const ()> {
     const NAMES: [&str; 4] =
         ["omp", "mlir_async_runtime", "mlir_c_runner_utils", "mlir_runner_utils"];
     static LIBRARIES: [OnceLock<Option<SharedObject>>; 4] = [const { OnceLock::new() }; 4];

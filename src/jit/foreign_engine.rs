@@ -60,7 +60,7 @@ impl Module {
         let engine = Engine::new(engine, options)?;
         let declare = |(name, signature): (N, Signature)| {
             let name = name.as_ref();
-            let call = Box::new(PackedCall::new(&engine, name, &signature)?);
+            let call = Arc::new(PackedCall::new(&engine, name, &signature)?);
             Ok((name.into(), Ok(Callable::new(name, signature, Callee::Foreign(call)))))
         };
         Ok(Self::new(Loaded {

@@ -93,7 +93,11 @@ impl<'a> Linker<'a> {
             options,
             libraries,
             search,
-            instance: Instance::default(),
+            instance: Instance {
+                is_stoppable: manifest.is_stoppable,
+                sites: manifest.sites.clone(),
+                ..Instance::default()
+            },
             imports: Vec::new(),
             weights,
             constants: None,
@@ -167,7 +171,7 @@ impl<'a> Linker<'a> {
                 manifest.table_length(),
             )
         };
-        slots[..TableSlot::Constants as usize].copy_from_slice(&table::slots(&instance));
+        table::fill(slots, &instance);
         if let Some(constants) = &self.constants {
             slots[TableSlot::Constants as usize] = constants.start();
         }
@@ -207,7 +211,7 @@ impl<'a> Linker<'a> {
     }
 }
 
-fn check_machine(manifest: &Manifest) -> Result<()> {
+pub(crate) fn check_machine(manifest: &Manifest) -> Result<()> {
     if manifest.target != cpu::target() {
         bail!(
             Load,

@@ -16,4 +16,8 @@ use mlir_memref_format::manifest;
 
 pub use foreign::{Convention, ForeignLibrary};
 #[cfg(feature = "jit")]
-pub(crate) use {link::Linker, manifest::Manifest};
+pub(crate) use {
+    link::{Linker, check_machine},
+    manifest::Manifest,
+    open::load_library,
+};

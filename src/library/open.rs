@@ -61,7 +61,7 @@ impl Module {
     pub unsafe fn open_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let path = path.as_ref();
         // SAFETY: passed on to the caller.
-        unsafe { load(&image::read_file(path)?, options) }
+        unsafe { load_library(&image::read_file(path)?, options, |_| None) }
             .map_err(|error| error.context(format_args!("cannot open {}", path.display())))
     }
 
@@ -77,11 +77,17 @@ impl Module {
     /// As for [`open_with`](Self::open_with).
     pub unsafe fn open_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
         // SAFETY: passed on to the caller.
-        unsafe { load(bytes, options) }.map_err(|error| error.context("cannot open the library"))
+        unsafe { load_library(bytes, options, |_| None) }
+            .map_err(|error| error.context("cannot open the library"))
     }
 }
 
-unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
+/// `fallback` is as for [`Linker::new`].
+pub(crate) unsafe fn load_library(
+    bytes: &[u8],
+    options: &LoadOptions,
+    fallback: fn(&str) -> Option<*const ()>,
+) -> Result<Module> {
     let image = Image::parse(bytes)?;
     let loadable = image.loadable()?;
     let levels = Manifest::parse_levels(image.manifest()?)?;
@@ -101,16 +107,14 @@ unsafe fn load(bytes: &[u8], options: &LoadOptions) -> Result<Module> {
     }
     // SAFETY: the caller vouches for the code, and the arrays have the lengths of the manifest.
     unsafe {
-        let mut linker = Linker::new(manifest, options, |_| None)?;
+        let mut linker = Linker::new(manifest, options, fallback)?;
         linker.check()?;
         // Levels may pack their constants differently, and the section then has each one's.
         let constants = image.constants.filter(|_| levels.len() == 1);
         constants.into_iter().try_for_each(|bytes| linker.share_constants(bytes))?;
-        let copy = PrivateCopy::open(
-            &loadable,
-            constants.unwrap_or_default(),
-            !needs_only_the_system(&loadable),
-        )?;
+        let open = if manifest.has_lines { PrivateCopy::open_lasting } else { PrivateCopy::open };
+        let copy =
+            open(&loadable, constants.unwrap_or_default(), !needs_only_the_system(&loadable))?;
         let address = |name| copy.code.address(name).ok_or_else(|| damaged(name));
         linker.finish(address(table)?, address(entries)?, copy)
     }

@@ -63,6 +63,18 @@ pub(crate) struct PrivateCopy {
 impl PrivateCopy {
     /// # Safety
     ///
+    /// As for [`open`](Self::open), from which it differs only on Linux.
+    pub unsafe fn open_lasting(
+        library: &Loadable<'_>,
+        unused: &[u8],
+        stays_loaded: bool,
+    ) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        unsafe { Self::open(library, unused, stays_loaded) }
+    }
+
+    /// # Safety
+    ///
     /// As for [`SharedObject::open`].
     pub unsafe fn open(library: &Loadable<'_>, _unused: &[u8], stays_loaded: bool) -> Result<Self> {
         let write = || {

@@ -13,7 +13,7 @@ pub(crate) use loading::{
     ARITHMETIC, Loadable, PrivateCopy, current_name, needs_only_the_system, only_computes,
 };
 pub(crate) use memory::{advise_huge_pages, is_read_only, malloc_size};
-pub(crate) use process::{run_after_fork, write_to_c_stdout};
+pub(crate) use process::{flush_c_stdout, run_after_fork};
 pub(crate) use shared_object::SharedObject;
 
 /// Whether an argument on the stack takes only its own size, and not a whole word.

@@ -16,8 +16,7 @@ pub(crate) unsafe fn run_after_fork(_: extern "C" fn()) -> bool {
     true
 }
 
-/// Flushes at the end of a line.
-pub(crate) fn write_to_c_stdout(text: &[u8]) {
+pub(crate) fn flush_c_stdout() {
     unsafe extern "C" {
         #[cfg(unix)]
         #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
@@ -25,13 +24,10 @@ pub(crate) fn write_to_c_stdout(text: &[u8]) {
         #[cfg(windows)]
         fn __acrt_iob_func(descriptor: u32) -> *mut libc::FILE;
     }
-    // SAFETY: the bytes are valid, and C's streams lock themselves.
+    // SAFETY: C's streams lock themselves.
     unsafe {
         #[cfg(windows)]
         let stdout = __acrt_iob_func(1);
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-        if text.ends_with(b"\n") {
-            libc::fflush(stdout);
-        }
+        libc::fflush(stdout);
     }
 }

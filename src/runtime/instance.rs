@@ -5,6 +5,8 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
+use mlir_memref_format::manifest::Site;
+
 use super::pool::Pool;
 use super::{Demand, Heap, MAX_THREADS, Spare};
 use crate::element::ElementType;
@@ -69,6 +71,10 @@ pub(crate) struct Instance {
     /// How many of the pool's workers may join the caller in one loop.
     pub helpers: usize,
     pub spare: Spare,
+    /// Whether the code polls a stop flag.
+    pub is_stoppable: bool,
+    /// What the code can be profiled by.
+    pub sites: Vec<Site>,
 }
 
 impl Instance {

@@ -1,16 +1,15 @@
 //! What `vector.print`, `sparse_tensor.print` and `printMemref*` call.
-//!
-//! It all goes through C's standard output, to stay in order with a kernel's own `printf`.
 
 use std::ffi::{CStr, c_char};
-use std::ptr;
+use std::io::Write;
+use std::{fmt, ptr};
 
 use half::{bf16, f16};
 use num_complex::Complex;
 
 use super::helpers::read_unranked;
+use super::watch::Watched;
 use crate::element::Element;
-use crate::os::write_to_c_stdout as write;
 
 pub(super) fn find(name: &str) -> Option<*const ()> {
     macro_rules! memref_printers {
@@ -41,6 +40,19 @@ pub(super) fn find(name: &str) -> Option<*const ()> {
         "printFlops" => flops as _,
         _ => return None,
     })
+}
+
+/// Only `print!` reaches a test harness's capture.
+fn write(text: &[u8]) {
+    let text = String::from_utf8_lossy(text);
+    if Watched::with_current(|watched| watched.is_some_and(|watched| watched.print(&text))) {
+        return;
+    }
+    // Both streams are flushed, to stay in order with a kernel's own `printf`.
+    crate::os::flush_c_stdout();
+    // A closed stream is no reason to fail the kernel, and `print!` panics only if it is told.
+    print!("{}", fmt::from_fn(|f| f.write_str(&text).or(Ok(()))));
+    let _ = std::io::stdout().flush();
 }
 
 trait Show: Element {
@@ -109,7 +121,6 @@ unsafe extern "C" fn string(text: *const c_char) {
 }
 
 extern "C" fn flops(per_second: f64) {
-    use std::io::Write;
     // A closed stream is no reason to fail the kernel.
     let _ = writeln!(std::io::stderr(), "{:.6} GFLOPS", per_second / 1e9);
 }

@@ -8,12 +8,12 @@ pub(crate) use mlir_memref_format::table::*;
 
 use super::heap::GLOBAL;
 use super::threads::parallel;
+use super::watch::{self, Watched};
 use super::{Demand, Instance};
 use crate::error::{Location, Result, error};
 
-/// What the loader puts in the first slots.
-pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::Constants as usize] {
-    let mut slots = [ptr::null(); _];
+/// Fills the slots that lead to the runtime.
+pub(crate) fn fill(slots: &mut [*const ()], instance: &Instance) {
     slots[TableSlot::Instance as usize] = ptr::from_ref(instance).cast();
     slots[TableSlot::Allocate as usize] = allocate as _;
     slots[TableSlot::Release as usize] = release as _;
@@ -24,7 +24,9 @@ pub(crate) fn slots(instance: &Instance) -> [*const (); TableSlot::Constants as 
     slots[TableSlot::Parallel as usize] = parallel as _;
     slots[TableSlot::Mark as usize] = mark as _;
     slots[TableSlot::Sweep as usize] = sweep as _;
-    slots
+    slots[TableSlot::StopFlag as usize] = watch::stop_flag as _;
+    slots[TableSlot::Enter as usize] = watch::enter as _;
+    slots[TableSlot::Leave as usize] = watch::leave as _;
 }
 
 extern "C" fn allocate(instance: &Instance, size: usize, alignment: usize, wish: u64) -> *mut u8 {
@@ -81,9 +83,10 @@ unsafe extern "C" fn fail(
         .replace(PLACEHOLDERS[0], &a.to_string())
         .replace(PLACEHOLDERS[1], &b.to_string());
     let location = Location::new(file.to_string_lossy().into(), line as u32, column as u32);
-    instance.with_state(|state| {
-        state.fail(error!(CheckFailed, "{message}").at((line != 0).then_some(location)))
-    });
+    let stopped = |watched: Option<&Watched<'_>>| watched.map(Watched::reason);
+    let error = message.starts_with(STOPPED_TEXT).then(|| Watched::with_current(stopped)).flatten();
+    let error = error.unwrap_or_else(|| error!(CheckFailed, "{message}"));
+    instance.with_state(|state| state.fail(error.at((line != 0).then_some(location))));
 }
 
 pub(super) extern "C" fn has_failed(instance: &Instance) -> i32 {
@@ -105,7 +108,7 @@ unsafe extern "C" fn call_host(instance: &Instance, import: usize, frame: *mut u
 }
 
 /// Turns a panic into an error, because unwinding into a kernel would abort.
-fn contain<R>(action: impl FnOnce() -> R) -> Result<R> {
+pub(super) fn contain<R>(action: impl FnOnce() -> R) -> Result<R> {
     catch_unwind(AssertUnwindSafe(action)).map_err(|payload| {
         let text = payload
             .downcast_ref::<String>()

@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::Instance;
 use super::pool::Pool;
 use super::table::{SERIAL_WORK, has_failed};
+use super::watch::Watched;
 
 /// Each thread takes about this many pieces, so that a late or slow one holds nobody up for long.
 const PIECES_PER_THREAD: usize = 8;
@@ -79,8 +80,11 @@ pub(super) unsafe extern "C" fn parallel(
             }
         })
     };
-    // SAFETY: generated code does not unwind, and nothing round it here panics.
-    unsafe { pool.share(instance.helpers.min(count - 1), &help, take_pieces) };
+    Watched::with_current(|watched| {
+        let help = || watched.map_or_else(help, |watched| watched.on_this_thread(false, help));
+        // SAFETY: generated code does not unwind, and nothing round it here panics.
+        unsafe { pool.share(instance.helpers.min(count - 1), &help, take_pieces) }
+    });
     instance.with_state(|state| {
         if let Some((scratch, mut idle)) = state.heap.scratch.as_mut().zip(idle()) {
             scratch.helpers = std::mem::take(&mut idle);

@@ -7,7 +7,7 @@ use libtest_mimic::Failed;
 use crate::files_under;
 use crate::harness::split_list;
 
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["marks", "request"],
     &["analysis"],
     &["input"],
@@ -19,6 +19,7 @@ const LAYERS: [&[&str]; 12] = [
     &["memory"],
     &["entry"],
     &["backend"],
+    &["tooling"],
     &["pipeline"],
 ];
 

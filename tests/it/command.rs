@@ -29,12 +29,14 @@ impl Folder {
         fs::write(self.0.path().join(name), contents).unwrap();
     }
 
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_memref"));
+        command.args(arguments).current_dir(&self.0);
+        command
+    }
+
     fn run(&self, arguments: &[&str]) -> (Option<i32>, String, String) {
-        let output = Command::new(env!("CARGO_BIN_EXE_memref"))
-            .args(arguments)
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
+        let output = self.command(arguments).output().unwrap();
         (
             output.status.code(),
             String::from_utf8(output.stdout).unwrap(),
@@ -539,4 +541,140 @@ fn inspect_gives_the_verdict_and_only_prototypes_that_exist() {
     link(folder.0.path(), "f.c", "int _mlir_ciface_f(float x) { return x; }", &[]);
     let shown = folder.succeeds(&["inspect", "libf.so", "-f", "f", "--signature", "(f32) -> i32"]);
     assert!(shown.contains("C: i32 _mlir_ciface_f(f32)"), "{shown}");
+}
+
+const DOUBLE: &str = "func.func @f(%t: tensor<?x2xf32>) -> tensor<?x2xf32> {
+                        %r = arith.addf %t, %t : tensor<?x2xf32>
+                        return %r : tensor<?x2xf32> }";
+
+#[test]
+fn random_inputs_are_seeded_and_need_a_shape_only_if_it_is_dynamic() {
+    let folder = Folder::with_module(DOUBLE);
+    assert_eq!(folder.prints("random:3x2"), folder.prints("random:3x2"));
+    assert_eq!(folder.prints("random:3x2").matches("],[").count(), 2);
+    folder.fails(&["run", "m.mlir", "random"], 1, &["argument 0", "as in random:64x2"]);
+    folder.fails(&["run", "m.mlir", "random:3x-2"], 1, &["as in random:64x2"]);
+    folder.fails(&["run", "m.mlir", "random:3x3"], 1, &["cannot have the shape [3, 3]"]);
+
+    let sparse = format!("tensor<4x4xi32, {}>", Encoding::csr());
+    assert!(
+        Folder::echoing(&sparse, "tensor<4x4xi32>")
+            .prints("random")
+            .contains(['1', '2', '3', '4', '5', '6', '7', '8', '9'])
+    );
+    folder.write(
+        "two.mlir",
+        "func.func @f(%a: f64, %b: f64) -> i1 { %r = arith.cmpf oeq, %a, %b : f64 return %r : i1 }",
+    );
+    assert!(folder.succeeds(&["run", "two.mlir", "random", "random"]).contains("false"));
+}
+
+#[test]
+fn results_are_compared_with_what_is_expected() {
+    let folder = Folder::with_module(DOUBLE);
+    let run = |more: &[&'static str]| [&["run", "m.mlir", "[[1,2],[3,4]]"], more].concat();
+    folder.succeeds(&run(&["--output", "out"]));
+    folder.succeeds(&run(&["--expect", "out/result0.npy"]));
+    let off = ["--expect", "[[2,4],[6.5,8]]"];
+    folder.fails(&run(&off), 1, &["result0 differs", "1 of 4", "[1, 0]: got 6.0, expected 6.5"]);
+    folder.succeeds(&run(&[off[0], off[1], "--atol", "0.5"]));
+    folder.succeeds(&run(&[off[0], off[1], "--rtol", "0.1"]));
+    folder.fails(&run(&[off[0], off[1], "--rtol", "0.01"]), 1, &["rtol 0.01"]);
+    folder.fails(&run(&["--expect", "[[2,4]]"]), 1, &["shapes differ"]);
+    folder.fails(&run(&[off, off].concat()), 1, &["2 time(s), for 1 result(s)"]);
+    folder.fails(&run(&["--expect", "gone.npy"]), 1, &["--expect gone.npy"]);
+    folder.fails(&run(&[off[0], off[1], "--atol=nan"]), 2, &["finite"]);
+}
+
+#[test]
+fn a_timeout_ends_a_call_or_a_compile() {
+    let folder = Folder::with_module("func.func @f() { cf.br ^again ^again: cf.br ^again }");
+    folder.succeeds(&["build", "m.mlir", "-o", "m.so", "--timeout", "1e6"]);
+    for command in ["run", "bench"] {
+        folder.fails(&[command, "m.so", "--timeout", "0.5"], 1, &["timed out after 500ms"]);
+    }
+    folder.write("slow.mlir", UNROLLED_FOR_EVER.0);
+    let slow = ["inspect", "slow.mlir", "--pipeline", UNROLLED_FOR_EVER.1, "--timeout=0.2"];
+    folder.fails(&slow, 1, &["timed out after 200ms in stage"]);
+    folder.fails(&["run", "m.so", "--timeout=0"], 2, &["above 0"]);
+}
+
+#[test]
+fn a_profile_is_a_table_or_json_and_a_trace() {
+    use miniserde::json::{self, Number, Object, Value};
+    let folder = Folder::with_module("");
+    folder.write("a \"b\".mlir", DOUBLE);
+    let bench = ["bench", "a \"b\".mlir", "random:400000x2", "--reuse"];
+    let table = folder.succeeds(&[&bench[..], &["--profile"]].concat());
+    let longest = table.lines().nth(3).unwrap();
+    assert!(
+        longest.contains('█') && longest.contains("arith.addf") && longest.contains(".mlir:2:")
+    );
+
+    let printed = folder.succeeds(&[&bench[..], &["--json", "--trace", "t.json"]].concat());
+    let list = |object: &Object, key: &str| -> Vec<Object> {
+        let Value::Array(items) = &object[key] else { panic!("{key} is no list") };
+        items.iter().map(|item| json::from_str(&json::to_string(item)).unwrap()).collect()
+    };
+    let number =
+        |value: &Value| if let Value::Number(Number::F64(own)) = value { *own } else { f64::NAN };
+    let figures: Object = json::from_str(&printed).unwrap();
+    let rows = list(&figures, "profile");
+    assert!(json::to_string(&rows[0]["location"]).starts_with(r#""a \"b\".mlir:2:"#), "{printed}");
+    let sum: f64 = rows.iter().map(|row| number(&row["seconds"])).sum();
+    assert!(sum > 0.0 && sum <= number(&figures["median_s"]), "{printed}");
+    let trace = fs::read_to_string(folder.0.path().join("t.json")).unwrap();
+    let events = list(&json::from_str(&trace).unwrap(), "traceEvents");
+    let names: Vec<_> = events.iter().map(|event| json::to_string(&event["name"])).collect();
+    assert_eq!(names, [r#""func.func""#, r#""arith.addf""#]);
+}
+
+#[test]
+fn standard_input_serves_for_a_module_or_an_input() {
+    let folder = Folder::with_module(DOUBLE);
+    folder.succeeds(&["run", "m.mlir", "[[1,2]]", "-o", "."]);
+    let piping = |file: &str, arguments: &[&str]| {
+        let input = fs::File::open(folder.0.path().join(file)).unwrap();
+        let output = folder.command(arguments).stdin(input).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert!(piping("m.mlir", &["run", "-", "[[1,2]]"]).ends_with("[[2, 4]]\n"));
+    assert!(piping("result0.npy", &["run", "m.mlir", "-"]).ends_with("[[4, 8]]\n"));
+    assert!(piping("m.mlir", &["run", "-", "-"]).contains("only once"));
+    folder.write("bad.mlir", "\nfunc.nothing");
+    assert!(piping("bad.mlir", &["inspect", "-"]).contains("<stdin>:2:"));
+}
+
+#[test]
+fn a_private_function_can_be_run() {
+    let function =
+        |name| format!("func.func private @{name}(%x: i32) -> i32 {{ return %x : i32 }}");
+    let folder = Folder::with_module(&(function("main") + &function("other")));
+    assert_eq!(folder.succeeds(&["run", "m.mlir", "3"]), "result0: i32 = 3\n");
+    assert_eq!(folder.succeeds(&["run", "m.mlir", "-f", "other", "4"]), "result0: i32 = 4\n");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly_but_hides_no_difference() {
+    let folder = Folder::with_module(DOUBLE);
+    let endless = "func.func @f() { cf.br ^again ^again: vector.print str \"y\\n\" cf.br ^again }";
+    folder.write("yes.mlir", endless);
+    let unread = |arguments: &[&str]| {
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = folder.command(arguments).stdout(closed).output().unwrap();
+        (output.status.code(), output.stderr.is_empty())
+    };
+    assert_eq!(unread(&["run", "m.mlir", "[[1,2]]"]), (Some(0), true));
+    assert_eq!(unread(&["inspect", "m.mlir"]), (Some(0), true));
+    assert_eq!(unread(&["run", "yes.mlir", "--timeout=100"]), (Some(0), true));
+    assert_eq!(unread(&["run", "m.mlir", "[[1,2]]", "--expect", "[[0,0]]"]), (Some(1), false));
+}
+
+#[test]
+fn the_code_is_printed_after_a_named_pass() {
+    let (code, _, errors) =
+        Folder::with_module(DOUBLE).run(&["inspect", "m.mlir", "--print-ir-after=llvm-ir"]);
+    assert!(
+        code == Some(0) && errors.starts_with("// ----- after llvm-ir") && errors.contains("fadd")
+    );
 }

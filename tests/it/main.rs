@@ -13,11 +13,13 @@ mod child;
 mod command;
 #[path = "../support/common.rs"]
 mod common;
+mod comparisons;
 mod compiler;
 mod concurrency;
 mod constants;
 #[path = "../support/counting.rs"]
 mod counting;
+mod debugging;
 mod donation;
 mod elementary_functions;
 mod foreign;
@@ -31,10 +33,12 @@ mod outputs;
 mod packed;
 mod platforms;
 mod printed_types;
+mod profiles;
 mod sparse_calls;
 #[path = "../support/sparse_data.rs"]
 mod sparse_data;
 mod sparse_threads;
+mod stopping;
 mod support;
 #[path = "../support/type_text.rs"]
 mod type_text;

@@ -110,3 +110,9 @@ pub const ADD_MATRICES: &str = "
       %sum = linalg.add ins(%a, %b : !T, !T) outs(%empty : !T) -> !T
       return %sum : !T
     }";
+
+/// A module, and a pipeline that would take hours and terabytes over it.
+pub const UNROLLED_FOR_EVER: (&str, &str) = (
+    "func.func @f() { affine.for %i = 0 to 2000000000 { func.call @f() : () -> () } return }",
+    "func.func(affine-loop-unroll{unroll-factor=1000000000})",
+);

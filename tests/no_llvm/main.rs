@@ -24,6 +24,7 @@ mod signatures;
 #[path = "../support/sparse_data.rs"]
 mod sparse_data;
 mod sparse_tensors;
+mod testing;
 #[path = "../support/type_text.rs"]
 mod type_text;
 mod values;

@@ -15,10 +15,13 @@ mod marks;
 mod memory;
 mod pipeline;
 mod request;
+mod tooling;
 mod upstream;
 mod verify;
 
 pub use backend::files::archive;
 pub use mlir_memref_ir::OptLevel;
 pub use pipeline::{Extent, compile, ir_after, pass_names, render};
-pub use request::{Artifact, ForC, Form, Observer, OnIr, OnStage, Options, Pipeline, Request};
+pub use request::{
+    Artifact, ForC, Form, Observer, OnIr, OnPass, OnStage, Options, Pipeline, Request,
+};

@@ -18,6 +18,13 @@ pub const DEFERRED: &str = "mlir_memref.unchecked";
 /// read by every check.
 pub const WRITTEN_AS: &str = "mlir_memref.written_as.";
 
+/// The function that gives the address of the call's stop flag. Called by `polls`, defined by `entries`.
+pub const STOP_FLAG: &str = "mlir_memref.stop_flag";
+/// The functions that say when a site's code starts and ends. Called by `profile`, defined by
+/// `entries`.
+pub const ENTER: &str = "mlir_memref.enter";
+pub const LEAVE: &str = "mlir_memref.leave";
+
 /// On a function: for each dense tensor among its parameters, whether it is a donor. Others do not
 /// count, since the sparsifier splits some. Set by `parameters`, read by `bufferize`.
 pub const DONORS: &str = "mlir_memref.donors";

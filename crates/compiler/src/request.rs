@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mlir_memref_format::error::Error;
+use mlir_memref_format::error::{Error, Result};
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::signature::Signature;
 use mlir_memref_format::target::{Platform, Target};
@@ -35,6 +35,11 @@ pub struct Options {
     pub checks: bool,
     pub exact_arithmetic: bool,
     pub threads: usize,
+    pub exports: BTreeSet<String>,
+    pub stoppable: bool,
+    pub profile: bool,
+    /// With this, the code has debug information, in which files are relative to this folder.
+    pub debug_folder: Option<String>,
     /// More CPUs of the target's platform, in rising order. The object has code for each.
     pub higher_levels: Vec<Target>,
     /// For code that is linked into a program, beside other modules. It is part of each symbol.
@@ -55,6 +60,10 @@ impl Default for Options {
             checks: true,
             exact_arithmetic: false,
             threads: 1,
+            exports: BTreeSet::new(),
+            stoppable: false,
+            profile: false,
+            debug_folder: None,
             higher_levels: Vec::new(),
             namespace: None,
             c_prefix: None,
@@ -128,9 +137,42 @@ pub struct Observer<'a> {
     pub on_stage: Option<&'a OnStage>,
     /// Gets each stage's name, and the IR after it.
     pub on_ir: Option<&'a OnIr>,
+    /// The passes after which `on_ir` is called instead, as `Compiler::ir_after` takes them.
+    pub ir_after: &'a [String],
+    /// Gets each pass's stage and name as it starts.
+    pub on_pass: Option<&'a OnPass>,
+}
+
+impl Observer<'_> {
+    /// Stands for every pass.
+    pub(crate) const ALL: &'static str = "all";
+    /// The forms of the code that come after the last pass.
+    pub(crate) const LLVM_IR: &'static str = "llvm-ir";
+    pub(crate) const ASSEMBLY: &'static str = "assembly";
+
+    pub(crate) fn start_pass(&self, stage: &str, name: &str) {
+        self.on_pass.into_iter().for_each(|hear| hear(stage, name));
+    }
+
+    /// The names in a step of a custom pipeline, such as `func.func(cse,sccp)`.
+    pub(crate) fn names_in(step: &str) -> impl Iterator<Item = &str> {
+        step.split(|character: char| character.is_whitespace() || "(){},".contains(character))
+    }
+
+    /// Gives `on_ir` the code, if it was asked for after this pass or step.
+    pub(crate) fn show(&self, name: &str, code: impl FnOnce() -> Result<String>) -> Result<()> {
+        let is_named = |own: &String| Self::names_in(name).any(|name| name == own);
+        let is_wanted = self.ir_after.iter().any(|own| is_named(own) || own == Self::ALL);
+        match self.on_ir.filter(|_| is_wanted) {
+            Some(hear) => code().map(|code| hear(name, &code)),
+            None => Ok(()),
+        }
+    }
 }
 
 /// See [`Observer::on_stage`].
 pub type OnStage = dyn Fn(&str) + Send + Sync;
 /// See [`Observer::on_ir`].
 pub type OnIr = dyn Fn(&str, &str) + Send + Sync;
+/// See [`Observer::on_pass`].
+pub type OnPass = dyn Fn(&str, &str) + Send + Sync;

@@ -56,6 +56,12 @@ pub enum ErrorKind {
     /// The compiler cannot show that the code keeps the contract of loading, so only `unsafe` can
     /// load it.
     Unverified,
+    /// A compile or a call ran past its time limit.
+    TimedOut,
+    /// A call was stopped through its flag.
+    Stopped,
+    /// An isolated compiler's process died.
+    Crashed,
 }
 
 /// A place in MLIR source.

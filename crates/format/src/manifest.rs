@@ -1,7 +1,7 @@
 //! What compiled code says about itself. docs/library-format.md describes the format.
 #![allow(missing_docs, reason = "the manual describes the format")]
 
-use crate::error::{Result, bail, error};
+use crate::error::{Location, Result, bail, error};
 use crate::formula::Formula;
 use crate::signature::{Signature, Type};
 use crate::table::TableSlot;
@@ -23,6 +23,20 @@ pub struct Manifest {
     pub imports: Vec<Import>,
     pub globals: Vec<Global>,
     pub shapes: Vec<ResultShape>,
+    /// Whether the code polls a stop flag.
+    pub is_stoppable: bool,
+    /// Whether the file has debug information.
+    pub has_lines: bool,
+    /// In code that can be profiled: one for each function, and then the operations.
+    pub sites: Vec<Site>,
+}
+
+/// What a profile gives time to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub location: Option<Location>,
+    pub operation: String,
+    pub kernel: String,
 }
 
 /// A global that is public, or whose value is bound at load.
@@ -134,6 +148,16 @@ impl Manifest {
             let sizes: Vec<_> = sizes.iter().map(Formula::to_string).collect();
             line(&["shape", &function.to_string(), &result.to_string(), &sizes.join(",")]);
         }
+        for (name, is_so) in [("stoppable", self.is_stoppable), ("debug", self.has_lines)] {
+            if is_so {
+                line(&[name]);
+            }
+        }
+        for Site { location, operation, kernel } in &self.sites {
+            let (file, row, column) =
+                location.as_ref().map_or(("", 0, 0), |own| (own.file(), own.line(), own.column()));
+            line(&["site", file, &row.to_string(), &column.to_string(), operation, kernel]);
+        }
         line(&["end"]);
         text
     }
@@ -217,6 +241,16 @@ impl Manifest {
                 result: result.parse().ok()?,
                 sizes: sizes.split(',').map(Formula::parse).collect::<Option<_>>()?,
             }),
+            ("stoppable", []) => self.is_stoppable = true,
+            ("debug", []) => self.has_lines = true,
+            ("site", [file, line, column, operation, kernel]) => {
+                let place = Location::new(file.clone(), line.parse().ok()?, column.parse().ok()?);
+                self.sites.push(Site {
+                    location: Some(place).filter(|place| place.line() > 0),
+                    operation: operation.clone(),
+                    kernel: kernel.clone(),
+                });
+            }
             _ => return None,
         }
         Some(())
@@ -251,6 +285,8 @@ mod tests {
                 functions: vec![(name.clone(), Ok("(memref<?xf32> {readonly}) -> i1".parse().unwrap())), (name.clone(), Err(name.clone()))],
                 globals: vec![Global { name: name.clone(), ty: "memref<2xi8>".parse().unwrap(), is_mutable: true, is_extern: false, is_blank: true, alignment: 8 }],
                 shapes: vec![ResultShape { function: 0, result: 1, sizes: vec![Formula::number(2), Formula::parse("$0.0 1 +").unwrap()] }],
+                is_stoppable: true,
+                sites: [None, Some(Location::new(name.clone(), 1, 2))].map(|location| Site { location, operation: name.clone(), kernel: "loops".into() }).into(),
                 imports: vec![Import { name: name.clone(), symbol: name, signature: None }],
                 ..Manifest::default()
             };

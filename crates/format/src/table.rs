@@ -17,6 +17,9 @@ pub const FIRST_FUNCTION_ENTRY: usize = 2;
 /// In a failure's text, these characters stand for the two numbers that come with it.
 pub const PLACEHOLDERS: [char; 2] = ['\u{1}', '\u{2}'];
 
+/// The text of a failure starts with this where the code has seen its stop flag set.
+pub const STOPPED_TEXT: &str = "\u{3}";
+
 /// Every function takes the `Instance` slot's value first.
 #[derive(Clone, Copy, Debug)]
 pub enum TableSlot {
@@ -32,6 +35,9 @@ pub enum TableSlot {
     Sweep,
     /// The address of the large constants, which the loader may replace with that of a copy.
     Constants,
+    StopFlag,
+    Enter,
+    Leave,
     /// Each import's address follows, or null where it is bound to a host function, and then each
     /// listed global's.
     FirstImport = 16,

@@ -144,7 +144,8 @@ impl LlvmModule {
                     LLVMSetVisibility(value, LLVMVisibility::LLVMProtectedVisibility);
                 } else if !name.starts_with("llvm.") {
                     // Code generation calls `memcpy` or `expf` by name, and must not find one of these.
-                    let hidden = format!("{name}.local");
+                    let is_distinct = name.contains('.') && !LLVMIsAFunction(value).is_null();
+                    let hidden = if is_distinct { name } else { format!("{name}.local") };
                     LLVMSetValueName2(value, hidden.as_ptr().cast(), hidden.len());
                     LLVMSetLinkage(value, LLVMLinkage::LLVMInternalLinkage);
                     llvm_sys::comdat::LLVMSetComdat(value, ptr::null_mut());
@@ -230,13 +231,28 @@ impl LlvmModule {
         self.emit(LLVMCodeGenFileType::LLVMAssemblyFile)
     }
 
+    /// Emitting changes a module, so this works on a copy.
+    pub fn assembly(&self) -> Result<Vec<u8>> {
+        // SAFETY: the module is alive, and the copy is dropped before its context.
+        let copy = Owned(unsafe { LLVMCloneModule(self.module.0) }, LLVMDisposeModule);
+        self.emit_module(&copy, LLVMCodeGenFileType::LLVMAssemblyFile)
+    }
+
     fn emit(self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>> {
+        self.emit_module(&self.module, kind)
+    }
+
+    fn emit_module(
+        &self,
+        module: &Owned<LLVMModule>,
+        kind: LLVMCodeGenFileType,
+    ) -> Result<Vec<u8>> {
         let (mut buffer, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the objects are alive, and the buffer is copied before it is dropped.
         unsafe {
             if LLVMTargetMachineEmitToMemoryBuffer(
                 self.machine.0,
-                self.module.0,
+                module.0,
                 kind,
                 &mut message,
                 &mut buffer,

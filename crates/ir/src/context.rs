@@ -216,9 +216,14 @@ impl Ir {
         op.location().resolve(&self.name)
     }
 
+    /// The names and the callers in an operation's location, as the end of a message.
+    pub fn source_trail(&self, op: Op) -> String {
+        op.location().trail(&self.name)
+    }
+
     /// An error that points at an operation.
     pub fn error_at(&self, op: Op, message: impl std::fmt::Display) -> Error {
-        error!(Compile, "{message}").at(self.source_location(op))
+        error!(Compile, "{message}{}", self.source_trail(op)).at(self.source_location(op))
     }
 
     fn outcome(&self, has_succeeded: bool) -> Result<()> {
@@ -228,11 +233,10 @@ impl Ir {
     }
 
     fn failure(&self, source_name: &str) -> Error {
-        let mut diagnostics = self
-            .diagnostics
-            .take()
-            .into_iter()
-            .map(|(place, text)| (place.resolve(source_name), text));
+        let mut diagnostics =
+            self.diagnostics.take().into_iter().map(|(place, text)| {
+                (place.resolve(source_name), text + &place.trail(source_name))
+            });
         let (location, mut message) =
             diagnostics.next().unwrap_or((None, "MLIR gave no reason".into()));
         for (location, text) in diagnostics {

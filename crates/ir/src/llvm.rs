@@ -31,6 +31,14 @@ pub fn host_cpu_name() -> String {
     unsafe { take_message(llvm_sys::target_machine::LLVMGetHostCPUName()) }
 }
 
+/// The version of the LLVM that is running.
+pub fn version() -> [u32; 3] {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: it only writes the three numbers.
+    unsafe { llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    [major, minor, patch]
+}
+
 /// Something of LLVM's that is disposed of when this is dropped.
 #[derive(Debug)]
 pub(crate) struct Owned<T>(pub *mut T, pub unsafe extern "C" fn(*mut T));

@@ -4,31 +4,73 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use mlir_memref::signature::{Parameter, Type};
-use mlir_memref::{Arena, Arg, Value};
+use mlir_memref::{Arena, Arg, Function, Profile, Value, testing};
 
-use crate::options::Call;
+use crate::options::{Call, Timing};
 use crate::supervisor::Progress;
-use crate::{Result, allocator, inputs, load};
+use crate::{Result, allocator, inputs, load, os, profile};
 
 const TOTAL: Duration = Duration::from_secs(1);
 /// Calls are timed in batches at least this long, so that reading the clock does not count.
 const SHORTEST_BATCH: Duration = Duration::from_micros(200);
+/// Each batch's profile is kept, so they are fewer.
+const SHORTEST_PROFILED_BATCH: Duration = Duration::from_millis(20);
 const FEWEST_BATCHES: usize = 3;
 
-pub fn bench(call: &Call, json: bool, reuse: bool, progress: &Progress) -> Result<()> {
-    let start = Instant::now();
-    let function = load::function(&call.module, progress)?;
+pub fn bench(call: &Call, options: &Timing, progress: &Progress) -> Result<()> {
+    let (start, is_profiled) = (Instant::now(), options.profile || options.trace.is_some());
+    let function = load::function(&call.module, is_profiled, progress)?;
     let compile = start.elapsed();
     progress.enter("read inputs");
     let mut values = inputs::read_all(&function, &call.inputs)?;
-    let given: Vec<_> = values.iter().map(Value::ty).collect();
-    let mut arguments = inputs::as_arguments(&mut values);
-
     progress.enter("call");
-    let (mut arena, mut results) = (Arena::new(), Vec::new());
+    let measure = || measure(&function, &mut values, options.reuse, is_profiled, progress);
+    let Figures { min, median, calls, allocated, profile } = os::ending_at_closed_pipe(measure)?;
+
+    if let Some((path, profile)) = options.trace.as_ref().zip(profile.as_ref()) {
+        profile::write_trace(profile, path)?;
+    }
+    let text = if options.json {
+        let rows = profile.map(|profile| format!(r#", "profile": {}"#, profile::to_json(&profile)));
+        format!(
+            r#"{{"compile_s": {:e}, "min_s": {min:e}, "median_s": {median:e}, "calls": {calls}, "allocated_bytes": {allocated}{}}}"#,
+            compile.as_secs_f64(),
+            rows.unwrap_or_default()
+        )
+    } else {
+        let [min, median] = [min, median].map(Duration::from_secs_f64);
+        format!(
+            "@{}: min {min:.2?}, median {median:.2?} over {calls} calls, allocating {allocated} bytes each; ready in {compile:.2?}\n{}",
+            function.name(),
+            profile.map(|profile| format!("\n{profile}")).unwrap_or_default()
+        )
+    };
+    Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
+}
+
+/// Each is of one call, in seconds or bytes.
+struct Figures {
+    min: f64,
+    median: f64,
+    calls: usize,
+    allocated: usize,
+    /// Of the median batch.
+    profile: Option<Profile>,
+}
+
+fn measure(
+    function: &Function,
+    values: &mut [Value],
+    reuse: bool,
+    is_profiled: bool,
+    progress: &Progress,
+) -> Result<Figures> {
+    let given: Vec<_> = values.iter().map(Value::ty).collect();
+    let (mut arguments, mut arena, mut results) = (testing::args(values), Arena::new(), Vec::new());
     if reuse {
         let parameters = function.signature().parameters();
-        let types: Vec<_> = function.call(&mut arguments)?.iter().map(Value::ty).collect();
+        let first = progress.limited(|| function.call(&mut arguments))?;
+        let types: Vec<_> = first.iter().map(Value::ty).collect();
         // An argument cannot receive a result that has grown.
         let give_up = |((argument, parameter), ty): ((_, &Parameter), &Type)| {
             let fits =
@@ -36,44 +78,40 @@ pub fn bench(call: &Call, json: bool, reuse: bool, progress: &Progress) -> Resul
             if parameter.is_donor() && fits { Arg::donate(argument) } else { argument }
         };
         arguments = arguments.into_iter().zip(parameters).zip(&given).map(give_up).collect();
-        results = function.call(&mut arguments)?;
+        results = progress.limited(|| function.call(&mut arguments))?;
     }
-    let mut outputs = inputs::as_arguments(&mut results);
-    let mut call = || match reuse {
+    let mut outputs = testing::args(&mut results);
+    let mut call = |function: &Function| match reuse {
         true => function.call_into(&mut arena, &mut arguments, &mut outputs),
         false => function.call(&mut arguments).map(drop),
     };
     let mut time = |calls: u32| {
-        let start = Instant::now();
-        (0..calls).try_for_each(|_| call()).map(|()| start.elapsed())
+        let mut elapsed = Duration::ZERO;
+        let mut repeat = |function: &Function| {
+            let start = Instant::now();
+            (0..calls).try_for_each(|_| call(function)).map(|()| elapsed = start.elapsed())
+        };
+        let profile = progress.limited(|| match is_profiled {
+            true => function.profile(repeat).map(Some),
+            false => repeat(function).map(|()| None),
+        });
+        profile.map(|profile| (elapsed, profile))
     };
     // The first call pays for cold caches, and says nothing of the batch's size.
     time(1)?;
     let mut batch = 1;
-    while time(batch)? < SHORTEST_BATCH {
+    while time(batch)?.0 < if is_profiled { SHORTEST_PROFILED_BATCH } else { SHORTEST_BATCH } {
         batch *= 2;
     }
-    let (start, mut seconds) = (Instant::now(), Vec::new());
-    while seconds.len() < FEWEST_BATCHES || start.elapsed() < TOTAL {
-        seconds.push(time(batch)?.as_secs_f64() / f64::from(batch));
+    let (start, mut batches) = (Instant::now(), Vec::new());
+    while batches.len() < FEWEST_BATCHES || start.elapsed() < TOTAL {
+        batches.push(time(batch)?);
     }
-    seconds.sort_by(f64::total_cmp);
-    let (outcome, allocated) = allocator::count_bytes(call);
+    batches.sort_by_key(|(elapsed, _)| *elapsed);
+    let (outcome, allocated) = progress.limited(|| allocator::count_bytes(|| call(function)));
     outcome?;
 
-    let (min, median, calls) =
-        (seconds[0], seconds[seconds.len() / 2], seconds.len() * batch as usize);
-    let line = if json {
-        format!(
-            r#"{{"compile_s": {:e}, "min_s": {min:e}, "median_s": {median:e}, "calls": {calls}, "allocated_bytes": {allocated}}}"#,
-            compile.as_secs_f64()
-        )
-    } else {
-        let [min, median] = [min, median].map(Duration::from_secs_f64);
-        format!(
-            "@{}: min {min:.2?}, median {median:.2?} over {calls} calls, allocating {allocated} bytes each; ready in {compile:.2?}",
-            function.name()
-        )
-    };
-    Ok(writeln!(std::io::stdout(), "{line}")?)
+    let (count, seconds) = (batches.len(), |all: Duration| all.as_secs_f64() / f64::from(batch));
+    let (min, (median, profile)) = (seconds(batches[0].0), batches.swap_remove(count / 2));
+    Ok(Figures { min, median: seconds(median), calls: count * batch as usize, allocated, profile })
 }

@@ -40,7 +40,7 @@ pub fn build(
     if header.is_some() || FOR_C.iter().any(|end| output.extension() == Some(end.as_ref())) {
         compiler = compiler.c_interface(prefix(output));
     }
-    let compiled = compiler.compile_file(&options.path)?;
+    let compiled = load::compile_with(&compiler, options, progress)?;
     progress.enter("link");
     compiled.write_library(output)?;
     if let Some((path, text)) = header.zip(compiled.c_header()) {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use mlir_memref::ndarray::{ArrayD, IxDyn};
 use mlir_memref::signature::{Encoding, Type};
-use mlir_memref::{Arg, Function, Sparse, Value};
+use mlir_memref::{Function, Sparse, Value, testing};
 
 use crate::files::{Entries, matrix_market, npy, npz};
 use crate::number::{Number, with_number};
-use crate::{Result, literal};
+use crate::{Result, literal, load};
 
 pub fn read_all(function: &Function, inputs: &[String]) -> Result<Vec<Value>> {
     let (name, signature) = (function.name(), function.signature());
@@ -22,26 +22,41 @@ pub fn read_all(function: &Function, inputs: &[String]) -> Result<Vec<Value>> {
     }
     let read_one =
         |(index, (input, parameter)): (usize, (&String, &mlir_memref::signature::Parameter))| {
-            read(input, parameter.ty())
+            read(input, parameter.ty(), index as u64)
                 .map_err(|error| format!("@{name}: argument {index}: {input:.200}: {error}").into())
         };
     inputs.iter().zip(signature.parameters()).enumerate().map(read_one).collect()
 }
 
-pub fn as_arguments(values: &mut [Value]) -> Vec<Arg<'_>> {
-    values.iter_mut().map(Arg::from).collect()
+/// `sizes` is what follows `random:`.
+fn random(sizes: Option<&str>, ty: &Type, seed: u64) -> Result<Value> {
+    let shape: Option<Vec<_>> = match sizes {
+        Some("") => Some(Vec::new()),
+        Some(sizes) => sizes.split('x').map(|size| size.parse().ok()).collect(),
+        None => ty.shape().and_then(|shape| shape.iter().copied().collect()),
+    };
+    let shape = shape.ok_or_else(|| {
+        let sizes = ty.shape().unwrap_or(&[None; 2]).iter();
+        let sizes: Vec<_> = sizes.map(|size| size.unwrap_or(64).to_string()).collect();
+        format!("give the whole shape of {ty}, as in random:{}", sizes.join("x"))
+    })?;
+    Ok(testing::random_value(ty, &shape, seed)?)
 }
 
-fn read(input: &str, ty: &Type) -> Result<Value> {
+pub fn read(input: &str, ty: &Type, seed: u64) -> Result<Value> {
+    if input == "random" || input.starts_with("random:") {
+        return random(input.strip_prefix("random:"), ty, seed);
+    }
     let extension = Path::new(input).extension().unwrap_or_default().to_ascii_lowercase();
     let literal = || with_number!(ty.element(), T => from_array(literal::parse::<T>(input, ty.element())?, ty));
     if !["npy", "npz", "mtx"].iter().any(|known| extension == *known) {
         match literal() {
-            Err(_) if Path::new(input).exists() => {}
+            Err(_) if input == load::STANDARD_INPUT || Path::new(input).exists() => {}
             value => return value,
         }
     }
-    let bytes = std::fs::read(input)?;
+    let bytes =
+        if input == load::STANDARD_INPUT { load::standard_input()? } else { std::fs::read(input)? };
     if bytes.starts_with(b"PK") {
         with_number!(ty.element(), T => from_entries(npz::read::<T>(&bytes, ty.element())?, ty))
     } else if bytes.starts_with(npy::MAGIC) || extension == "npy" {

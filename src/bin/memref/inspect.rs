@@ -7,7 +7,7 @@ use mlir_memref::abi::{self, Slot};
 use mlir_memref::signature::{Encoding, Signature, StorageBuffer, Type};
 use mlir_memref::{ElementType, Module};
 
-use crate::options::{CompileOptions, ConventionName, Machine, ModuleOptions};
+use crate::options::{CompileOptions, ConventionName, ModuleOptions};
 use crate::supervisor::Progress;
 use crate::{Result, load};
 
@@ -23,7 +23,7 @@ pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
     // Our own code is not loaded, so it may be for another platform, or call host functions.
     let mut verdict = String::new();
     let signatures: Vec<_> = if load::is_source(options) {
-        let compiled = load::compile(options, &Machine::default(), progress)?;
+        let compiled = load::compile(options, false, progress)?;
         verdict =
             compiled.unverified().map_or(VERIFIED.into(), |reason| format!("{reason}")) + "\n\n";
         compiled
@@ -33,7 +33,7 @@ pub fn inspect(options: &ModuleOptions, progress: &Progress) -> Result<()> {
     } else if options.signature.is_none() && options.compile == CompileOptions::default() {
         Module::signatures_in(&options.path)?
     } else {
-        let module = load::module(options, progress)?;
+        let module = load::module(options, false, progress)?;
         module
             .function_names()
             .map(|name| {
@@ -75,7 +75,7 @@ pub fn plans(options: &ModuleOptions, progress: &Progress) -> Result<()> {
         let path = options.path.display();
         return Err(format!("{path} is already compiled: --plans needs the module's source").into());
     }
-    let compiled = load::compile(options, &Machine::default(), progress)?;
+    let compiled = load::compile(options, false, progress)?;
     progress.hide();
     let text = match compiled.plans().collect::<Vec<_>>().join("\n") {
         text if text.is_empty() => "The module has no array operations to plan.".into(),

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use mlir_memref::signature::Signature;
 use mlir_memref::{
@@ -15,6 +16,17 @@ use crate::options::{CompileOptions, ConventionName, Machine, ModuleOptions};
 use crate::supervisor::Progress;
 
 const DEFAULT_FUNCTION: &str = "main";
+pub const STANDARD_INPUT: &str = "-";
+
+pub fn standard_input() -> Result<Vec<u8>> {
+    static IS_READ: AtomicBool = AtomicBool::new(false);
+    if IS_READ.swap(true, Ordering::Relaxed) {
+        return Err("standard input can be read only once".into());
+    }
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().read_to_end(&mut bytes);
+    read.map(|_| bytes).map_err(|cause| format!("cannot read standard input: {cause}").into())
+}
 
 fn is_library(path: &Path) -> bool {
     // Reading from a pipe would take its first bytes away from the compiler.
@@ -43,12 +55,29 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
     Ok(signature.map(|signature| (function_name(options), signature)))
 }
 
+/// Compiles for this machine. The function to be called may be private.
 pub fn compile(
     options: &ModuleOptions,
-    machine: &Machine,
+    is_profiled: bool,
     progress: &Progress,
 ) -> Result<Compiled> {
-    Ok(compiler(options, machine, progress)?.compile_file(&options.path)?)
+    let compiler = compiler(options, &Machine::default(), progress)?;
+    compile_with(&compiler.export(function_name(options)).profile(is_profiled), options, progress)
+}
+
+pub fn compile_with(
+    compiler: &Compiler,
+    options: &ModuleOptions,
+    progress: &Progress,
+) -> Result<Compiled> {
+    let piped = (options.path == Path::new(STANDARD_INPUT)).then(standard_input).transpose()?;
+    if !options.compile.print_ir && options.compile.print_ir_after.is_empty() {
+        progress.show();
+    }
+    Ok(progress.limited(|| match piped {
+        Some(source) => compiler.compile_named(source, "<stdin>"),
+        None => compiler.compile_file(&options.path),
+    })?)
 }
 
 pub fn compiler(
@@ -71,6 +100,9 @@ pub fn compiler(
         exact_arithmetic,
         donate,
         any_strides,
+        debug,
+        stoppable,
+        print_ir_after,
         print_ir,
     } = &options.compile;
     let observer = progress.clone();
@@ -85,6 +117,8 @@ pub fn compiler(
         }))
         .checks(!no_checks)
         .exact_arithmetic(*exact_arithmetic)
+        .debug_info(*debug)
+        .stoppable(*stoppable)
         .threads(options.threads.map_or(1, usize::from))
         .on_stage(move |stage| observer.enter(stage));
     compiler = machine.target.iter().fold(compiler, Compiler::target);
@@ -100,18 +134,20 @@ pub fn compiler(
         compiler = compiler.signature(name, signature);
     }
     let name = function_name(options);
+    if options.function.is_some() {
+        compiler = compiler.export(name);
+    }
     for &(argument, result) in donate {
         compiler = compiler.donate(name, argument, result);
     }
     for &argument in any_strides {
         compiler = compiler.any_strides(name, argument);
     }
-    if *print_ir {
+    if *print_ir || !print_ir_after.is_empty() {
+        compiler = print_ir_after.iter().fold(compiler, Compiler::ir_after);
         compiler = compiler.on_ir(|stage, ir| {
             drop(writeln!(std::io::stderr(), "// ----- after {stage} -----\n{ir}"))
         });
-    } else {
-        progress.show();
     }
     Ok(compiler)
 }
@@ -121,7 +157,7 @@ pub fn is_source(options: &ModuleOptions) -> bool {
     !is_library(&options.path)
 }
 
-pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
+pub fn module(options: &ModuleOptions, is_profiled: bool, progress: &Progress) -> Result<Module> {
     // The loader looks for a bare file name in the system's folders only.
     let locate =
         |path: &std::path::PathBuf| fs::canonicalize(path).unwrap_or_else(|_| path.clone());
@@ -132,7 +168,7 @@ pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
         loading = loading.threads(threads.into());
     }
     let compiled =
-        is_source(options).then(|| compile(options, &Machine::default(), progress)).transpose()?;
+        is_source(options).then(|| compile(options, is_profiled, progress)).transpose()?;
     if compiled.is_none() && options.compile != CompileOptions::default() {
         return Err(format!(
             "{} is already compiled, so the options for compiling do not apply",
@@ -140,17 +176,18 @@ pub fn module(options: &ModuleOptions, progress: &Progress) -> Result<Module> {
         )
         .into());
     }
+    let signature = named_signature(options)?;
     progress.enter("load");
     // SAFETY: running this code is what the user asked for, and a crash takes down only this child.
-    let module = unsafe {
-        match (compiled, named_signature(options)?) {
+    let module = progress.limited(|| unsafe {
+        match (compiled, signature) {
             (Some(compiled), _) => compiled.load_with(&loading),
             (None, None) => Module::open_with(&options.path, &loading),
             (None, Some((name, signature))) => ForeignLibrary::new(&options.path)
                 .function(name, signature, convention(options))
                 .open_with(&loading),
         }
-    };
+    });
     progress.hide();
     Ok(module?)
 }
@@ -166,8 +203,12 @@ fn convention(options: &ModuleOptions) -> Convention {
     }
 }
 
-pub fn function(options: &ModuleOptions, progress: &Progress) -> Result<Function> {
-    let module = module(options, progress)?;
+pub fn function(
+    options: &ModuleOptions,
+    is_profiled: bool,
+    progress: &Progress,
+) -> Result<Function> {
+    let module = module(options, is_profiled, progress)?;
     let names: Vec<_> = module.function_names().collect();
     let name = match (options.function.as_deref(), &names[..]) {
         (Some(name), _) => name.strip_prefix('@').unwrap_or(name),

@@ -2,18 +2,22 @@
 
 use std::num::ParseIntError;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 /// Runs, times, inspects and builds MLIR modules.
 ///
-/// Exits with 1 for a bad module, a bad input or a failed check, with 2 for bad usage, and with 3
-/// if MLIR or the kernel crashed.
+/// Exits with 1 for a bad module, a bad input, a failed check, a difference or a timeout, with 2 for
+/// bad usage, and with 3 if MLIR or the kernel crashed.
 #[derive(Parser)]
 #[command(name = "memref", version)]
 pub struct Options {
     #[command(subcommand)]
     pub command: Command,
+    /// Give up if compiling, or any one call, takes longer than this
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Subcommand)]
@@ -25,17 +29,15 @@ pub enum Command {
         /// Write resultN.npy, resultN.npz and argN.npy into this folder, instead of printing
         #[arg(long, short, value_name = "DIR")]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        expected: Expected,
     },
     /// Times the checked call for about a second
     Bench {
         #[command(flatten)]
         call: Call,
-        /// Print one JSON object with compile_s, min_s, median_s, calls and allocated_bytes
-        #[arg(long)]
-        json: bool,
-        /// Call with an arena, reuse the results' buffers, and give up each donor
-        #[arg(long)]
-        reuse: bool,
+        #[command(flatten)]
+        options: Timing,
     },
     /// Shows each function's signature, and what a caller in any language must pass
     Inspect {
@@ -60,6 +62,38 @@ pub enum Command {
     },
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Comparing")]
+pub struct Expected {
+    /// What a result should be, in the form of an INPUT. Give one for each result, in order, and
+    /// then if you like one for each argument that may be written
+    #[arg(long = "expect", value_name = "FILE", allow_hyphen_values = true)]
+    pub values: Vec<String>,
+    /// Allow this fraction of each expected element [default: by type, or 0 with --atol]
+    #[arg(long, value_name = "X", requires = "values", value_parser = parse_tolerance)]
+    pub rtol: Option<f64>,
+    /// Allow this difference in each element [default: by type, or 0 with --rtol]
+    #[arg(long, value_name = "X", requires = "values", value_parser = parse_tolerance)]
+    pub atol: Option<f64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Timing")]
+pub struct Timing {
+    /// Print one JSON object with compile_s, min_s, median_s, calls, allocated_bytes and any profile
+    #[arg(long)]
+    pub json: bool,
+    /// Call with an arena, reuse the results' buffers, and give up each donor
+    #[arg(long)]
+    pub reuse: bool,
+    /// Also show the time of each operation
+    #[arg(long)]
+    pub profile: bool,
+    /// Profile, and write one call as a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
 #[derive(Args, Default)]
 pub struct Machine {
     /// Another platform, by Rust's name for it, such as aarch64-apple-darwin
@@ -76,14 +110,15 @@ pub struct Machine {
 pub struct Call {
     #[command(flatten)]
     pub module: ModuleOptions,
-    /// A .npy, .npz or .mtx file, or a literal such as 2.5, true or [[1,2],[3,4]]
+    /// A .npy, .npz or .mtx file; a literal such as 2.5, true or [[1,2],[3,4]]; random, or
+    /// random:64x128 if the shape is dynamic; or - for a file on standard input
     #[arg(value_name = "INPUT", allow_negative_numbers = true)]
     pub inputs: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct ModuleOptions {
-    /// MLIR text, MLIR bytecode, or a shared library
+    /// MLIR text, MLIR bytecode, or a shared library; or - for source on standard input
     #[arg(value_name = "MODULE")]
     pub path: PathBuf,
     /// The function [default: main, or the only public one]
@@ -135,9 +170,28 @@ pub struct CompileOptions {
     /// Let this array argument of the function have any strides
     #[arg(long, value_name = "ARGUMENT")]
     pub any_strides: Vec<usize>,
+    /// Add function names and source lines, for gdb and perf
+    #[arg(long)]
+    pub debug: bool,
+    /// Let a program that loads the code stop its calls
+    #[arg(long)]
+    pub stoppable: bool,
+    /// Print the IR after this pass to standard error; or llvm-ir, assembly or all
+    #[arg(long, value_name = "PASS", conflicts_with = "print_ir")]
+    pub print_ir_after: Vec<String>,
     /// Print the IR after each stage to standard error
     #[arg(long)]
     pub print_ir: bool,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.filter(|seconds| !seconds.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
+    let is_valid = |number: &f64| (0.0..f64::INFINITY).contains(number);
+    text.parse().ok().filter(is_valid).ok_or("expected a finite number that is not negative")
 }
 
 fn parse_donor(text: &str) -> Result<(usize, Option<usize>), ParseIntError> {

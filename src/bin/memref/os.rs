@@ -53,3 +53,43 @@ pub fn describe(status: ExitStatus) -> String {
     }
     status.to_string()
 }
+
+/// Other threads are still in MLIR or in a kernel, so no destructor may run.
+pub fn exit_at_once(code: i32) -> ! {
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(code) }
+}
+
+/// While `work` runs, writing to a closed pipe ends the process. A kernel would go on printing.
+pub fn ending_at_closed_pipe<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(unix)]
+    // SAFETY: no handler is installed.
+    let usual = unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let outcome = work();
+    #[cfg(unix)]
+    // SAFETY: this puts back what was there.
+    unsafe {
+        libc::signal(libc::SIGPIPE, usual)
+    };
+    outcome
+}
+
+#[cfg(unix)]
+pub fn met_closed_pipe(status: ExitStatus) -> bool {
+    std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGPIPE)
+}
+
+#[cfg(not(unix))]
+pub fn met_closed_pipe(_: ExitStatus) -> bool {
+    false
+}
+
+/// Only Linux tells. Tracers of other kinds follow children by themselves.
+pub fn is_in_debugger() -> bool {
+    let tracer = || {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        let id = status.lines().find_map(|line| line.strip_prefix("TracerPid:"))?.trim();
+        std::fs::read_to_string(format!("/proc/{id}/comm")).ok()
+    };
+    tracer().is_some_and(|name| name.contains("gdb") || name.contains("lldb"))
+}

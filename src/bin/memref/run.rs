@@ -5,23 +5,32 @@ use std::path::Path;
 
 use mlir_memref::Value;
 use mlir_memref::ndarray::{Dimension, IxDyn, arr0};
-use mlir_memref::signature::Type;
+use mlir_memref::signature::{Parameter, Signature, Type};
+use mlir_memref::testing::{self, Tolerance};
 
 use crate::files::{self, npy, npz};
 use crate::number::{Number, with_number};
-use crate::options::Call;
+use crate::options::{Call, Expected};
 use crate::supervisor::Progress;
-use crate::{Result, inputs, load};
+use crate::{Result, inputs, load, os};
 
 /// A sparse tensor's later entries are only counted.
 const MOST_PRINTED_ENTRIES: usize = 100;
 
-pub fn run(call: &Call, output: Option<&Path>, progress: &Progress) -> Result<()> {
-    let function = load::function(&call.module, progress)?;
+pub fn run(
+    call: &Call,
+    output: Option<&Path>,
+    expected: &Expected,
+    progress: &Progress,
+) -> Result<()> {
+    let function = load::function(&call.module, false, progress)?;
     progress.enter("read inputs");
     let mut arguments = inputs::read_all(&function, &call.inputs)?;
+    let wanted = read_expected(function.signature(), &expected.values)?;
     progress.enter("call");
-    let results = function.call(inputs::as_arguments(&mut arguments))?;
+    let mut call = || progress.limited(|| function.call(testing::args(&mut arguments)));
+    // A comparison must be made, whether or not anyone is reading.
+    let results = if wanted.is_empty() { os::ending_at_closed_pipe(call) } else { call() }?;
 
     progress.enter("write results");
     let signature = function.signature();
@@ -37,7 +46,8 @@ pub fn run(call: &Call, output: Option<&Path>, progress: &Progress) -> Result<()
     let named = results.chain(
         written.map(|(index, (value, parameter))| (format!("arg{index}"), parameter.ty(), value)),
     );
-    match output {
+    let verdict = compare(named.clone().map(|(name, _, value)| (name, value)), &wanted, expected);
+    let delivered = match output {
         Some(folder) => files::write_all(
             folder,
             named.map(
@@ -48,7 +58,42 @@ pub fn run(call: &Call, output: Option<&Path>, progress: &Progress) -> Result<()
             let text: Result<_> = with_number!(ty.element(), T => describe::<T>(value));
             Ok(writeln!(std::io::stdout(), "{name}: {ty} ={}", text?)?)
         }),
+    };
+    verdict.and(delivered)
+}
+
+fn read_expected(signature: &Signature, given: &[String]) -> Result<Vec<Value>> {
+    let written = signature.parameters().iter().filter(|parameter| parameter.is_written());
+    let types: Vec<_> = signature.results().iter().chain(written.map(Parameter::ty)).collect();
+    let (results, all) = (signature.results().len(), types.len());
+    if ![0, results, all].contains(&given.len()) {
+        return Err(format!(
+            "--expect was given {} time(s), for {results} result(s) and {} written argument(s)",
+            given.len(),
+            all - results
+        )
+        .into());
     }
+    let read = |(input, ty): (&String, _)| {
+        inputs::read(input, ty, 0).map_err(|error| format!("--expect {input:.200}: {error}").into())
+    };
+    given.iter().zip(types).map(read).collect()
+}
+
+fn compare<'a>(
+    named: impl Iterator<Item = (String, &'a Value)>,
+    wanted: &[Value],
+    options: &Expected,
+) -> Result<()> {
+    let tolerance = options.rtol.into_iter().fold(Tolerance::new(), Tolerance::rtol);
+    let tolerance = options.atol.into_iter().fold(tolerance, Tolerance::atol);
+    let differences =
+        named.zip(wanted).zip(&options.values).filter_map(|(((name, value), wanted), input)| {
+            let difference = testing::compare_values(value, wanted, tolerance).err()?;
+            Some(format!("{name} differs from {input:.200}: {difference}"))
+        });
+    let text = differences.collect::<Vec<_>>().join("\n");
+    if text.is_empty() { Ok(()) } else { Err(text.into()) }
 }
 
 fn encode<T: Number>(name: &str, value: &Value) -> Result<(String, Vec<u8>)> {

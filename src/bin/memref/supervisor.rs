@@ -1,10 +1,10 @@
 //! Does the work in a child process, so that even a crash in MLIR or in a kernel ends in a message.
 
-use std::fs;
-use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -14,19 +14,30 @@ use crate::{os, report};
 const STAGE_FILE: &str = "MEMREF_STAGE_FILE";
 const FINISHED: &str = "finished";
 const CRASHED: u8 = 3;
+const LOOK_AT_CLOCK: Duration = Duration::from_millis(20);
 
 /// Tells the parent, and anyone at the terminal, what the child is doing.
 #[derive(Clone)]
 pub struct Progress {
-    stage_file: PathBuf,
+    /// Absent if there is no parent.
+    stage_file: Option<PathBuf>,
     spinner: ProgressBar,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    stage: String,
+    /// When the work that has a time limit began.
+    started: Option<Instant>,
 }
 
 impl Progress {
     pub fn enter(&self, stage: &str) {
         // Without the note, a crash is still reported, only less exactly.
-        let _ = fs::write(&self.stage_file, stage);
+        let _ = self.stage_file.as_ref().map(|file| fs::write(file, stage));
         self.spinner.set_message(stage.to_string());
+        self.state().stage = stage.into();
     }
 
     /// Starts the spinner, which draws only on a terminal.
@@ -37,21 +48,57 @@ impl Progress {
     pub fn hide(&self) {
         self.spinner.finish_and_clear();
     }
+
+    /// Runs `work` under `--timeout`.
+    pub fn limited<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.state().started = Some(Instant::now());
+        let outcome = work();
+        self.state().started = None;
+        outcome
+    }
+
+    /// Ending the process stops any code, with no polls to slow it.
+    fn enforce(&self, timeout: Duration) {
+        loop {
+            thread::sleep(LOOK_AT_CLOCK);
+            let state = self.state();
+            if state.started.is_some_and(|started| started.elapsed() > timeout) {
+                self.hide();
+                let _ = self.stage_file.as_ref().map(|file| fs::write(file, FINISHED));
+                report::line(format_args!(
+                    "timed out after {timeout:?} in stage `{}`",
+                    state.stage
+                ));
+                os::exit_at_once(1);
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-pub fn run_in_child(work: impl FnOnce(&Progress) -> ExitCode) -> ExitCode {
-    let Some(stage_file) = std::env::var_os(STAGE_FILE) else {
+pub fn run_in_child(
+    timeout: Option<Duration>,
+    work: impl FnOnce(&Progress) -> ExitCode,
+) -> ExitCode {
+    let stage_file = std::env::var_os(STAGE_FILE).map(PathBuf::from);
+    // A debugger would stay with the parent.
+    if stage_file.is_none() && !os::is_in_debugger() {
         return supervise().unwrap_or_else(|cause| {
             report::line(format_args!("cannot start a child process: {cause}"));
             ExitCode::FAILURE
         });
-    };
+    }
     let style = ProgressStyle::with_template("{spinner} compiling: {msg} ({elapsed})")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
-    let progress = Progress {
-        stage_file: stage_file.into(),
-        spinner: ProgressBar::new_spinner().with_style(style),
-    };
+    let spinner = ProgressBar::new_spinner().with_style(style);
+    let progress = Progress { stage_file, spinner, state: Arc::default() };
+    if let Some(timeout) = timeout {
+        let progress = progress.clone();
+        thread::spawn(move || progress.enforce(timeout));
+    }
     let code = work(&progress);
     progress.hide();
     progress.enter(FINISHED);
@@ -66,6 +113,9 @@ fn supervise() -> io::Result<ExitCode> {
     let stage = fs::read_to_string(&path)?;
     if let (Some(code @ (0 | 1)), FINISHED) = (status.code(), stage.as_str()) {
         return Ok(ExitCode::from(code as u8));
+    }
+    if os::met_closed_pipe(status) {
+        return Ok(ExitCode::SUCCESS);
     }
     let how = os::describe(status);
     report::line(format_args!(

@@ -1,6 +1,7 @@
 //! Loading on Linux.
 
 mod elf;
+mod lasting;
 mod names;
 mod private_copy;
 mod unloading;

@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
 use super::elf::Elf;
+use super::lasting;
 use crate::error::{Error, Result, error};
 use crate::os::SharedObject;
 
@@ -39,13 +40,29 @@ impl Drop for KeptFile {
 }
 
 impl PrivateCopy {
+    /// As [`open`](Self::open), from a file that a profiler can still read once the process has ended.
+    ///
+    /// # Safety
+    ///
+    /// As for [`SharedObject::open`].
+    pub unsafe fn open_lasting(elf: &Elf<'_>, unused: &[u8], stays_loaded: bool) -> Result<Self> {
+        let write = |(file, path)| write_copy(file, elf, unused).map(|_| path);
+        let path: PathBuf = lasting::create()
+            .and_then(write)
+            .map_err(|cause| Error::io("write to", &std::env::temp_dir(), &cause))?;
+        // SAFETY: passed on to the caller.
+        let code = unsafe { SharedObject::open(&path, false) }?.stay_loaded_if(stays_loaded);
+        Ok(Self { code, _kept: None })
+    }
+
     /// `unused` is a part of the file that is left as a hole, or is empty.
     ///
     /// # Safety
     ///
     /// As for [`SharedObject::open`].
     pub unsafe fn open(elf: &Elf<'_>, unused: &[u8], stays_loaded: bool) -> Result<Self> {
-        let file = write_copy(elf, unused).map_err(failed)?;
+        let file =
+            file_in_memory().and_then(|file| write_copy(file, elf, unused)).map_err(failed)?;
         let descriptor = file.as_raw_fd();
         // Debuggers open each library by its name, so `/proc/self` cannot be part of it.
         let name_in =
@@ -83,14 +100,17 @@ fn failed(cause: io::Error) -> Error {
     Error::io("make", Path::new("a private copy"), &cause)
 }
 
-fn write_copy(elf: &Elf<'_>, unused: &[u8]) -> io::Result<File> {
+fn file_in_memory() -> io::Result<File> {
     // SAFETY: the name is a C string, and a new descriptor has no other owner.
-    let mut file = unsafe {
+    unsafe {
         match libc::memfd_create(c"mlir-memref".as_ptr(), libc::MFD_CLOEXEC) {
-            -1 => return Err(io::Error::last_os_error()),
-            descriptor => File::from_raw_fd(descriptor),
+            -1 => Err(io::Error::last_os_error()),
+            descriptor => Ok(File::from_raw_fd(descriptor)),
         }
-    };
+    }
+}
+
+fn write_copy(mut file: File, elf: &Elf<'_>, unused: &[u8]) -> io::Result<File> {
     let hole =
         if unused.is_empty() { 0 } else { unused.as_ptr().addr() - elf.bytes().as_ptr().addr() };
     file.write_all(&elf.bytes()[..hole])?;

@@ -42,11 +42,17 @@ fn compile(
     if let Some(schedule) = &options.schedule {
         compiler = compiler.schedule(schedule);
     }
-    let compiler = compiler
+    let compiler = options
+        .exports
+        .iter()
+        .fold(compiler, Compiler::export)
         .pipeline(options.pipeline.clone())
         .opt_level(options.opt_level)
         .checks(options.checks)
         .exact_arithmetic(options.exact_arithmetic)
+        .stoppable(options.stoppable)
+        .profile(options.profile)
+        .debug_info(options.debug_folder.is_some())
         .threads(options.threads);
     Ok(compiler.compile(case.source).map(Some))
 }

@@ -16,7 +16,7 @@ use mlir_memref_format::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, LlvmModule};
 
-use crate::request::{ForC, Options};
+use crate::request::{ForC, Observer, Options};
 use crate::verify::Verified;
 use levels::Levels;
 
@@ -33,6 +33,7 @@ pub(crate) fn emit_object(
     lowest: Lowered,
     manifest: &Manifest,
     higher: &mut Levels,
+    observer: Observer,
 ) -> Result<(Vec<u8>, Option<ForC>)> {
     let Lowered { target, options, .. } = lowest;
     higher.append_manifests(lowest.ir.module());
@@ -50,6 +51,9 @@ pub(crate) fn emit_object(
     if !routines.is_empty() {
         module.link(&routines)?;
     }
+    observer.show(Observer::LLVM_IR, || Ok(module.text()))?;
+    observer
+        .show(Observer::ASSEMBLY, || Ok(String::from_utf8_lossy(&module.assembly()?).into()))?;
     let for_c = interface.map(|c::Interface { header, .. }| ForC {
         header,
         bitcode: module.bitcode(),

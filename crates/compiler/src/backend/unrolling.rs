@@ -49,18 +49,18 @@ pub(crate) fn bound_unrolling(module: Op) {
     }
 }
 
-struct Loop {
-    header: Block,
-    blocks: HashSet<Block>,
-    back_edges: Vec<Op>,
-    counter: Option<Counter>,
+pub(crate) struct Loop {
+    pub header: Block,
+    pub blocks: HashSet<Block>,
+    pub back_edges: Vec<Op>,
+    pub counter: Option<Counter>,
 }
 
 #[derive(Clone, Copy)]
-struct Counter {
-    value: Value,
-    start: Value,
-    end: Value,
+pub(crate) struct Counter {
+    pub value: Value,
+    pub start: Value,
+    pub end: Value,
     step: u64,
 }
 
@@ -74,7 +74,7 @@ impl Loop {
 }
 
 /// Inner loops come before those around them.
-fn loops_of(function: Op) -> Vec<Loop> {
+pub(crate) fn loops_of(function: Op) -> Vec<Loop> {
     let (mut predecessors, mut latches) =
         (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
     let (mut order, mut ranks, mut open) = (Vec::new(), HashMap::new(), HashSet::new());

@@ -161,7 +161,8 @@ impl Messages<'_> {
         let (file, line, column) = place.map_or((String::new(), 0, 0), |place| {
             (place.file().into(), place.line(), place.column())
         });
-        let text = [check.text(MESSAGE), file].map(|part| part.replace('\0', " ") + "\0").concat();
+        let message = check.text(MESSAGE) + &self.ir.source_trail(check);
+        let text = [message, file].map(|part| part.replace('\0', " ") + "\0").concat();
         let (count, module) = (self.names.len(), self.ir.module());
         let name = self.names.entry(text).or_insert_with_key(|text| {
             Builder::at_end(module.body())

@@ -7,7 +7,7 @@ use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use super::Functions;
 use crate::analysis::state::ALLOCATORS;
-use crate::marks::{HEAP_MARK, HEAP_SWEEP, OVERWRITTEN, PURPOSE};
+use crate::marks::{ENTER, HEAP_MARK, HEAP_SWEEP, LEAVE, OVERWRITTEN, PURPOSE, STOP_FLAG};
 
 pub(super) const DEALLOCATORS: [&str; 2] = ["free", "_mlir_memref_to_llvm_free"];
 
@@ -67,6 +67,12 @@ pub(super) fn define(module: Op, functions: &Functions, slots: usize) {
             &[mark, list, b.llvm_integer(kept.len() as i64, 64)],
             &[],
         ));
+    }
+    let tools =
+        [(STOP_FLAG, TableSlot::StopFlag), (ENTER, TableSlot::Enter), (LEAVE, TableSlot::Leave)];
+    for (function, slot) in tools.into_iter().filter_map(|own| Some((declared(own.0)?, own.1))) {
+        let (b, arguments) = function.define();
+        b.llvm_return(&call(b, slot, &arguments, &function.function_type().1));
     }
     for function in ALLOCATORS.into_iter().chain(DEALLOCATORS).filter_map(declared) {
         let (b, arguments) = function.define();

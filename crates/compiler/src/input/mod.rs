@@ -1,5 +1,6 @@
 //! Takes a module in, or refuses it.
 
+pub(crate) mod exports;
 pub(crate) mod limits;
 pub(crate) mod modules;
 pub(crate) mod names;

@@ -1,5 +1,6 @@
 //! Runs the [table of passes](passes) over a module.
 
+mod custom;
 mod passes;
 #[cfg(test)]
 mod tests;
@@ -7,7 +8,7 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mlir_memref_format::error::{Location, Result, bail, error};
+use mlir_memref_format::error::{Location, Result, bail, error, list};
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, Op};
@@ -60,6 +61,9 @@ enum Condition {
     /// Arithmetic need not be exact.
     Relaxed,
     Scheduled,
+    Stoppable,
+    Profiled,
+    Debugged,
     /// The source has a sparse tensor.
     Sparse,
     /// The source has this dialect.
@@ -71,12 +75,15 @@ enum Condition {
 /// A module on its way through the passes.
 struct Unit<'a> {
     request: &'a Request<'a>,
+    observer: Observer<'a>,
     ir: Ir,
     interface: Interface,
     manifest: Manifest,
     plans: Vec<String>,
     verdict: Result<Verified>,
     source_names: HashMap<Location, &'static str>,
+    /// For a profile, the kernel at each place.
+    kernels: HashMap<Location, &'static str>,
     source_dialects: HashSet<&'static str>,
     is_sparse: bool,
     is_lowered: bool,
@@ -90,8 +97,14 @@ impl<'a> Unit<'a> {
         let threads = if options.pipeline == Pipeline::Fast { options.threads } else { 1 };
         Ok(Self {
             request,
+            observer: Observer::default(),
             interface: Interface::default(),
-            manifest: request.target.manifest(threads),
+            manifest: Manifest {
+                is_stoppable: options.stoppable,
+                has_lines: options.debug_folder.is_some(),
+                ..request.target.manifest(threads)
+            },
+            kernels: HashMap::new(),
             plans: Vec::new(),
             verdict: Err(error!(Unverified, "the module has not been judged")),
             source_names: kernels::select::source_names(&ir),
@@ -122,6 +135,9 @@ impl<'a> Unit<'a> {
             Condition::Verified => self.verdict.is_ok(),
             Condition::Relaxed => !options.exact_arithmetic,
             Condition::Scheduled => options.schedule.is_some(),
+            Condition::Stoppable => options.stoppable,
+            Condition::Profiled => options.profile,
+            Condition::Debugged => options.debug_folder.is_some(),
             Condition::Sparse => self.is_sparse,
             Condition::Had(dialect) => self.source_dialects.contains(dialect),
             Condition::Has(name) => {
@@ -182,19 +198,22 @@ fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> 
 /// Compiles a module.
 pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
     const STAGE: &str = "machine code";
+    check_request(request.options, observer)?;
     on_own_thread(|| {
         let (options, mut levels) = (request.options, backend::levels::Levels::default());
         for target in &options.higher_levels {
             let request = Request { target: target.clone(), ..*request };
             let unit = run_passes(&request, observer)?;
             let lowered = Lowered { ir: unit.ir, target, options, verified: unit.verdict.ok() };
+            observer.start_pass(STAGE, STAGE);
             guarded(STAGE, STAGE, || levels.add(lowered, unit.manifest))?;
         }
         let unit = run_passes(request, observer)?;
         observer.on_stage.into_iter().for_each(|hear| hear(STAGE));
+        observer.start_pass(STAGE, STAGE);
         let verified = unit.verdict.as_ref().ok().copied();
         let lowered = Lowered { ir: unit.ir, target: &request.target, options, verified };
-        let emit = || backend::emit_object(lowered, &unit.manifest, &mut levels);
+        let emit = || backend::emit_object(lowered, &unit.manifest, &mut levels, observer);
         let (object, for_c) = guarded(STAGE, STAGE, emit)?;
         Ok(Artifact {
             object,
@@ -208,19 +227,41 @@ pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
     })
 }
 
+fn check_request(options: &Options, observer: Observer) -> Result<()> {
+    if options.c_prefix.is_some() && (options.stoppable || options.profile) {
+        bail!(
+            Compile,
+            "code with a C interface cannot be stopped or profiled: ask for one or the other"
+        );
+    }
+    let names = || pass_names().chain([Observer::LLVM_IR, Observer::ASSEMBLY, Observer::ALL]);
+    let custom = if let Pipeline::Custom(passes) = &options.pipeline { passes } else { "" };
+    let is_known = |wanted: &str| {
+        names().any(|name| name == wanted) || Observer::names_in(custom).any(|name| name == wanted)
+    };
+    match observer.ir_after.iter().find(|wanted| !is_known(wanted)) {
+        Some(wanted) => {
+            bail!(Compile, "there is no pass `{wanted}`: choose from {}", list(names()))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Makes a file that exports only what the header declares.
 pub fn render(code: &ForC, form: Form) -> Result<Vec<u8>> {
     on_own_thread(|| backend::files::render(code, form))
 }
 
-fn run_passes<'a>(request: &'a Request, observer: Observer) -> Result<Unit<'a>> {
+fn run_passes<'a>(request: &'a Request, observer: Observer<'a>) -> Result<Unit<'a>> {
     let start = |stage| observer.on_stage.into_iter().for_each(|hear| hear(stage));
     let end = |stage, unit: &Unit| {
-        observer.on_ir.into_iter().for_each(|hear| hear(stage, &unit.module().print()))
+        let on_ir = observer.on_ir.filter(|_| observer.ir_after.is_empty());
+        on_ir.into_iter().for_each(|hear| hear(stage, &unit.module().print()))
     };
     let mut stage = PARSE;
     start(stage);
-    let mut unit = guarded(stage, stage, || Unit::parse(request))?;
+    observer.start_pass(stage, stage);
+    let mut unit = Unit { observer, ..guarded(stage, stage, || Unit::parse(request))? };
     for pass in PASSES {
         if !unit.wants(pass) {
             continue;
@@ -229,7 +270,9 @@ fn run_passes<'a>(request: &'a Request, observer: Observer) -> Result<Unit<'a>> 
             end(std::mem::replace(&mut stage, pass.stage), &unit);
             start(stage);
         }
+        observer.start_pass(stage, pass.name);
         unit.run(pass)?;
+        observer.show(pass.name, || Ok(unit.module().print()))?;
     }
     end(stage, &unit);
     Ok(unit)

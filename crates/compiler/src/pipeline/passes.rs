@@ -12,7 +12,7 @@ use crate::lower::tensors;
 use crate::request::Pipeline;
 use crate::upstream::merging::cse;
 use crate::upstream::sparse;
-use crate::{backend, checks, entry, input, kernels, lower, memory, upstream, verify};
+use crate::{backend, checks, entry, input, kernels, lower, memory, tooling, upstream, verify};
 
 const fn pass(
     stage: &'static str,
@@ -27,6 +27,7 @@ const fn pass(
 pub(super) const PASSES: &[Pass] = &[
     pass("parse", "flatten-modules", &[], Run(flatten_modules)),
     pass("parse", "inline-resources", &[], Run(|unit| input::resources::inline(&unit.ir))),
+    pass("parse", "exports", &[], Emit(input::exports::make_public)),
     pass("parse", "interface", &[], Run(read_interface)),
     pass("parse", "verify", &[], Run(judge)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
@@ -77,6 +78,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("fuse", "fold-structure", &[Fast], Edit(kernels::fusion::fold_structure)),
     pass("fuse", "select", &[Fast], Run(select)),
     pass("fuse", "fuse", &[Fast], Run(fuse)),
+    pass("fuse", "note-kernels", &[Fast, Profiled], Run(note_kernels)),
     pass("fuse", "emit-sparse", &[Fast, Sparse], Emit(kernels::emit_sparse)),
 
     pass("sparsify", "sparse-destinations", &[BuiltIn, Sparse], Edit(memory::destinations::unshare)),
@@ -107,6 +109,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("tile", "emit", &[Fast], Emit(kernels::emit)),
 
     pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),
+    pass("llvm dialect", "profile", &[Profiled], Run(profile)),
     pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
     pass("llvm dialect", "drop-repeated-checks", &[BuiltIn, Checked], Edit(checks::drop_repeats)),
     pass("llvm dialect", "expand-math", &[BuiltIn], Run(|unit| upstream::math::expand(&unit.ir))),
@@ -122,9 +125,12 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("entries", "refuse-leftovers", &[], Run(|unit| lower::refuse_leftovers(&unit.ir))),
     pass("entries", "alignments", &[], Edit(upstream::alignment::assume_only_elements)),
+    pass("entries", "polls", &[Stoppable], Edit(tooling::polls::insert)),
     pass("entries", "entries", &[], Run(generate_entries)),
     pass("entries", "constants", &[], Run(lay_out_constants)),
     pass("entries", "pack-arguments", &[BuiltIn], Edit(backend::arguments::pack_long_lists)),
+    pass("entries", "name-symbols", &[], Run(name_symbols)),
+    pass("entries", "debug-info", &[Debugged], Run(describe_lines)),
 ];
 
 /// Upstream's `tosa-to-linalg-pipeline` validates against profiles, which real modules fail. Only
@@ -221,7 +227,12 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
         checks::allocations(unit.module());
     }
     checks::assertions(unit.module());
-    unit.ir.run(passes)?;
+    for step in super::custom::steps(passes) {
+        unit.observer.start_pass("custom pipeline", step);
+        unit.ir.run(step)?;
+        unit.observer.show(step, || Ok(unit.module().print()))?;
+    }
+    unit.observer.start_pass("custom pipeline", "custom");
     unit.ir.run(FINISH_CUSTOM)
 }
 
@@ -276,4 +287,25 @@ fn generate_entries(unit: &mut Unit) -> Result<()> {
 
 fn lay_out_constants(unit: &mut Unit) -> Result<()> {
     entry::constants::lay_out(&unit.ir, unit.request)
+}
+
+fn note_kernels(unit: &mut Unit) -> Result<()> {
+    unit.kernels = tooling::profile::kernels(&unit.ir);
+    Ok(())
+}
+
+fn profile(unit: &mut Unit) -> Result<()> {
+    unit.manifest.sites =
+        tooling::profile::insert(&unit.ir, &unit.interface, &unit.source_names, &unit.kernels);
+    Ok(())
+}
+
+fn name_symbols(unit: &mut Unit) -> Result<()> {
+    tooling::symbols::name_after_source(&unit.ir, &unit.source_names);
+    Ok(())
+}
+
+fn describe_lines(unit: &mut Unit) -> Result<()> {
+    let folder = unit.options().debug_folder.as_deref().unwrap_or_default();
+    tooling::lines::describe(&mut unit.ir, folder)
 }

@@ -1,0 +1,130 @@
+//! What a caller has asked of a call beyond its results: to stop it, to time it, or to hear it.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use super::Instance;
+use super::alarm::Alarm;
+use super::recorder::{Recorder, Recording};
+use super::table::contain;
+use crate::error::{Error, Result, error};
+
+pub(crate) type Printer = dyn Fn(&str) + Send + Sync;
+
+#[derive(Clone, Default)]
+pub(crate) struct Watch {
+    pub timeout: Option<Duration>,
+    pub stop_flag: Option<Arc<AtomicBool>>,
+    pub printer: Option<Arc<Printer>>,
+    /// With the function's own site.
+    pub recording: Option<(Arc<Mutex<Recording>>, usize)>,
+}
+
+/// One call under a watch. All of the call's threads see it.
+pub(super) struct Watched<'a> {
+    watch: &'a Watch,
+    instance: &'a Instance,
+    alarm: Option<Alarm>,
+    recorder: Option<Mutex<Recorder>>,
+    printer_failure: OnceLock<Error>,
+}
+
+thread_local! {
+    /// The call, and whether this is the thread that made it.
+    static CURRENT: Cell<(*const Watched<'static>, bool)> = const { Cell::new((ptr::null(), false)) };
+}
+
+impl Watch {
+    /// `call` calls a function of `instance`.
+    pub fn over<R>(&self, instance: &Instance, call: impl FnOnce() -> Result<R>) -> Result<R> {
+        let alarm = self.timeout.map(|timeout| Alarm::set(timeout, self.stop_flag.clone()));
+        let recorder =
+            |(_, own): &(_, usize)| Mutex::new(Recorder::new(instance.sites.len(), *own));
+        let watched = Watched {
+            watch: self,
+            instance,
+            alarm: alarm.transpose()?,
+            recorder: self.recording.as_ref().map(recorder),
+            printer_failure: OnceLock::new(),
+        };
+        if watched.is_flagged() {
+            return Err(watched.reason());
+        }
+        let outcome = watched.on_this_thread(true, call);
+        if let Some(((recording, _), recorder)) = self.recording.as_ref().zip(watched.recorder) {
+            let recorder = recorder.into_inner().unwrap_or_else(PoisonError::into_inner);
+            recorder.finish(&mut recording.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        watched.printer_failure.into_inner().map_or(outcome, Err)
+    }
+}
+
+impl Watched<'_> {
+    pub fn with_current<R>(action: impl FnOnce(Option<&Watched<'_>>) -> R) -> R {
+        // SAFETY: `on_this_thread` borrows the call for as long as it is current.
+        action(unsafe { CURRENT.get().0.as_ref() })
+    }
+
+    pub fn on_this_thread<R>(&self, is_caller: bool, work: impl FnOnce() -> R) -> R {
+        struct Restore((*const Watched<'static>, bool));
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0);
+            }
+        }
+        let _outer = Restore(CURRENT.replace((ptr::from_ref(self).cast(), is_caller)));
+        work()
+    }
+
+    fn is_flagged(&self) -> bool {
+        self.watch.stop_flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    /// Why the call is ending early.
+    pub fn reason(&self) -> Error {
+        match self.watch.timeout.filter(|_| self.alarm.as_ref().is_some_and(Alarm::is_overdue)) {
+            Some(timeout) => error!(TimedOut, "the call ran past its time limit of {timeout:?}"),
+            None => error!(Stopped, "the call was stopped"),
+        }
+    }
+
+    /// Returns whether there is a printer to take the text.
+    pub fn print(&self, text: &str) -> bool {
+        let Some(printer) = &self.watch.printer else { return false };
+        if let Err(error) = contain(|| printer(text)) {
+            self.printer_failure.get_or_init(|| error.context("the printer"));
+        }
+        true
+    }
+}
+
+/// The byte that the code polls. It lasts as long as the call.
+pub(super) extern "C" fn stop_flag(_: &Instance) -> *const AtomicBool {
+    static NEVER: AtomicBool = AtomicBool::new(false);
+    Watched::with_current(|watched| match watched {
+        Some(Watched { alarm: Some(alarm), .. }) => alarm.signal(),
+        Some(Watched { watch: Watch { stop_flag: Some(flag), .. }, .. }) => Arc::as_ptr(flag),
+        _ => &raw const NEVER,
+    })
+}
+
+pub(super) extern "C" fn enter(instance: &Instance, site: usize) {
+    record(instance, |recorder| recorder.enter(site));
+}
+
+pub(super) extern "C" fn leave(instance: &Instance) {
+    record(instance, Recorder::leave);
+}
+
+/// Only the caller's thread keeps time. A host function may have called another module.
+fn record(instance: &Instance, event: impl FnOnce(&mut Recorder)) {
+    Watched::with_current(|watched| {
+        let own = watched.filter(|own| CURRENT.get().1 && ptr::eq(own.instance, instance));
+        if let Some(recorder) = own.and_then(|own| own.recorder.as_ref()) {
+            event(&mut recorder.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+    })
+}
