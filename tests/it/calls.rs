@@ -157,12 +157,10 @@ fn unsupported_types_are_refused_by_name_and_spoil_nothing_else() {
     let module = load(
         "func.func @nibbles(%a: memref<2xi4>) { return }
          func.func @lanes(%a: vector<4xf32>) { return }
-         func.func @far(%a: memref<2xf32, 1>) { return }
          func.func @fine() { return }",
     );
     assert_fails(module.function("nibbles"), ErrorKind::Signature, &["argument 0", "i4"]);
     assert_fails(module.function("lanes"), ErrorKind::Signature, &["vector<4xf32>"]);
-    assert_fails(module.function("far"), ErrorKind::Signature, &["memory space"]);
     assert!(module.function("fine").unwrap().call(args![]).unwrap().is_empty());
 }
 

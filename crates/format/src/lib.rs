@@ -12,6 +12,7 @@ pub mod known;
 pub mod levels;
 pub mod manifest;
 pub mod signature;
+pub mod small_float;
 pub mod table;
 pub mod target;
 

@@ -110,6 +110,13 @@ impl Builder {
         }
     }
 
+    /// Moves here all of a block but its terminator, and returns that one's operands.
+    pub fn splice(self, body: Block) -> Vec<Value> {
+        let terminator = body.terminator();
+        body.ops().into_iter().filter(|&op| op != terminator).for_each(|op| self.move_here(op));
+        terminator.operands()
+    }
+
     /// Copies `op` here with its operands looked up in `mapping`, to which its results are added.
     pub fn copy(self, op: Op, mapping: &mut HashMap<Value, Value>) -> Op {
         let copy =

@@ -65,7 +65,12 @@ impl Op {
 
     /// Puts an operation of the same kind before this one, and hands it the attributes and regions.
     pub fn rebuild(self, operands: &[Value], results: &[Ty]) -> Self {
-        let draft = Builder::before(self).op(self.name(), operands).results(results);
+        self.rebuild_as(self.name(), operands, results)
+    }
+
+    /// The same, for an operation of another kind.
+    pub fn rebuild_as(self, name: &str, operands: &[Value], results: &[Ty]) -> Self {
+        let draft = Builder::before(self).op(name, operands).results(results);
         let attrs = self.attrs();
         let draft = attrs.iter().fold(draft, |draft, (name, value)| draft.attr(name, *value));
         let rebuilt = draft.regions(self.regions().len()).build();

@@ -32,6 +32,7 @@ mod location;
 mod merging;
 mod op;
 mod promises;
+mod retype;
 mod scalar_ops;
 mod session;
 mod shaped_ops;

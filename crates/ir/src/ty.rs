@@ -14,11 +14,11 @@ fn known(value: i64) -> Option<i64> {
     (value != DYNAMIC).then_some(value)
 }
 
-fn spelled(values: &[Option<i64>]) -> Vec<i64> {
+pub(crate) fn spelled(values: &[Option<i64>]) -> Vec<i64> {
     values.iter().map(|value| value.unwrap_or(DYNAMIC)).collect()
 }
 
-fn no_attribute() -> mlir_sys::MlirAttribute {
+pub(crate) fn no_attribute() -> mlir_sys::MlirAttribute {
     mlir_sys::MlirAttribute { ptr: std::ptr::null() }
 }
 

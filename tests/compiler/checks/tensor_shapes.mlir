@@ -39,7 +39,7 @@ func.func @concat(%x: i32, %y: i32, %n: index) -> tensor<2x?xi32> {
   return %r : tensor<2x?xi32>
 }
 
-// RUN: @pad([1, 2, 3, 4], -1) fails: negative
+// RUN: @pad([1, 2, 3, 4], -5) fails: negative
 // RUN: @pad([1, 2, 3, 4], 1) -> [0, 1, 2, 3, 4]
 func.func @pad(%t: !T, %n: index) -> !T {
   %zero = arith.constant 0 : i32

@@ -81,3 +81,34 @@ func.func @f(%x: f32) -> f32 {
   %r = vector.extract %v[%far] : f32 from vector<4xf32>
   return %r : f32
 }
+
+// -----
+/// Where rows are adjacent, an access may run on into the next, but not past the last.
+// VERDICT: verified
+// RUN: @load([[1, 2, 3], [4, 5, 6]], 0, 2) -> 18
+// RUN: @load([[1, 2, 3], [4, 5, 6]], 1, 0) fails: `vector.load` & element 6 & has 6
+// RUN: @masked([[1, 2, 3], [4, 5, 6]], 4) -> arg0 = [[1, 2, 9], [9, 9, 9]]
+// RUN: @masked([[1, 2, 3], [4, 5, 6]], 5) fails: active lane
+// RUN: @gaps([[1, 2, 3], [4, 5, 6]]) fails: index 2 & axis 1
+func.func @load(%m: memref<?x?xi32>, %i: index, %j: index) -> i32 {
+  %v = vector.load %m[%i, %j] : memref<?x?xi32>, vector<4xi32>
+  %sum = vector.reduction <add>, %v : vector<4xi32> into i32
+  return %sum : i32
+}
+
+func.func @masked(%m: memref<2x3xi32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %nines = arith.constant dense<9> : vector<8xi32>
+  %mask = vector.create_mask %n : vector<8xi1>
+  vector.maskedstore %m[%c0, %c2], %mask, %nines : memref<2x3xi32>, vector<8xi1>, vector<8xi32>
+  return
+}
+
+func.func @gaps(%m: memref<2x3xi32>) {
+  %c0 = arith.constant 0 : index
+  %nines = arith.constant dense<9> : vector<3xi32>
+  %left = memref.subview %m[0, 0] [2, 2] [1, 1] : memref<2x3xi32> to memref<2x2xi32, strided<[3, 1]>>
+  vector.store %nines, %left[%c0, %c0] : memref<2x2xi32, strided<[3, 1]>>, vector<3xi32>
+  return
+}

@@ -33,3 +33,16 @@ func.func @clamp(%x: !T) -> !T {
   }
   return %r : !T
 }
+
+// -----
+/// A scope that returns a memref, and has a loop inside.
+// RUN: @f([1, 2], 2) -> [2, 4], arg0 = [2, 4]
+func.func @f(%m: memref<?xi32>, %n: index) -> memref<?xi32> {
+  %r = memref.alloca_scope -> memref<?xi32> {
+    %s = memref.alloca(%n) : memref<?xi32>
+    memref.copy %m, %s : memref<?xi32> to memref<?xi32>
+    linalg.add ins(%s, %s : memref<?xi32>, memref<?xi32>) outs(%m : memref<?xi32>)
+    memref.alloca_scope.return %m : memref<?xi32>
+  }
+  return %r : memref<?xi32>
+}

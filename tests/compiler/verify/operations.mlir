@@ -33,7 +33,7 @@ func.func @f(%x: f32) {
 }
 
 // -----
-// FOR: T = memref<2xmemref<2xf32>> | memref<2xf32, 1> | memref<2xvector<3xf32>> | tensor<2xi256> | f80
+// FOR: T = memref<2xmemref<2xf32>> | memref<2xvector<3xf32>> | tensor<2xi256> | f80
 // OPTIONS: plain O0
 // VERDICT: `func.func` @f & has the type $T
 func.func private @f(%x: $T) { return }

@@ -4,11 +4,19 @@ use mlir_memref_format::error::Result;
 use mlir_memref_format::signature::{Layout, Type};
 use mlir_memref_ir::{Attr, Op, Ty};
 
+/// The type with no memory space, and with its storage type in place of a quantised one.
+pub(crate) fn plain_type(ty: Ty) -> Ty {
+    match ty.is_tensor() || ty.is_memref() {
+        true => ty.holding(plain_type(ty.element())),
+        false => ty.quantized_storage().unwrap_or(ty),
+    }
+}
+
 /// Goes through the grammar of signatures, which alone says what can cross a call.
 pub(crate) fn read_type(ty: Ty) -> Result<Type> {
+    let ty = plain_type(ty);
     // A layout may be written as an affine map, which only MLIR can turn into strides.
-    if let Some((strides, offset)) =
-        ty.layout().filter(|_| !ty.has_identity_layout() && !ty.has_memory_space())
+    if let Some((strides, offset)) = ty.layout().filter(|_| !ty.has_identity_layout())
         && let Type::Array(array) = ty.buffer().to_string().parse()?
     {
         let convert = |value: Option<i64>| value.map(|value| value as isize);

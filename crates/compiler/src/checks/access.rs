@@ -1,6 +1,6 @@
 //! Checks the indices of each load, store, extraction and insertion.
 
-use mlir_memref_ir::{Builder, DYNAMIC, Expr, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, DYNAMIC, Expr, Op, Predicate, Ty, Value};
 
 use super::{Checker, Size};
 
@@ -99,7 +99,9 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
             &promised,
         );
     }
-    for (axis, index) in starts.into_iter().enumerate() {
+    // A load or a store may run on into the next rows. A transfer has promised not to.
+    let may_cross = !op.has("permutation_map") && has_adjacent_rows(shaped);
+    for (axis, &index) in starts.iter().enumerate() {
         let size = checker.size(shaped, axis);
         let lane_axis = axes.iter().position(|&own| own == Some(axis));
         if lane_axis.is_some_and(|lane_axis| promised.get(lane_axis) == Some(&0)) {
@@ -110,9 +112,35 @@ fn span(checker: &mut Checker, op: Op, position: usize, moved: Value) {
         in_bounds(checker, op, axis, index, size);
         if let Some(length) = lane_axis.and_then(|lane_axis| lengths[lane_axis]) {
             // The index is in bounds by now, so as an unsigned number this cannot wrap.
-            in_bounds(checker, op, axis, b.add(index, b.index(length - 1)), size);
+            let last = b.add(index, b.index(length - 1));
+            if !may_cross || axis + 1 < rank {
+                in_bounds(checker, op, axis, last, size);
+                continue;
+            }
+            let (mut end, sizes) = (starts.clone(), checker.sizes(shaped));
+            for (axis, length) in axes.iter().zip(&lengths).filter_map(|(a, b)| a.zip(*b)) {
+                end[axis] = b.add(end[axis], b.index(length - 1));
+            }
+            let (last, count) = (flat_index(b, &end, &sizes), b.product(sizes));
+            let message = "the vector reaches element {a} of an array that has {b}";
+            checker.compare(op, last, Predicate::Ult, count, message);
         }
     }
+}
+
+/// Whether it has rows, and each starts where the one before ends.
+fn has_adjacent_rows(shaped: Value) -> bool {
+    let ty = shaped.ty();
+    let strides = |ty: Ty| ty.layout()?.0.into_iter().collect::<Option<Vec<_>>>();
+    ty.rank() > 1
+        && (ty.is_tensor()
+            || ty.has_identity_layout()
+            || strides(ty).is_some_and(|own| Some(own) == strides(ty.buffer())))
+}
+
+fn flat_index(b: Builder, indices: &[Value], sizes: &[Value]) -> Value {
+    let step = |flat, (&index, &size)| b.add(b.mul(flat, size), index);
+    indices.iter().zip(sizes).fold(b.index(0), step)
 }
 
 /// A transfer with a mask, which has one axis for each of the array's that the vector runs along.
@@ -198,16 +226,9 @@ fn lanes(checker: &mut Checker, op: Op) {
         mask = b.compare(offsets, Predicate::Ult, b.broadcast(active, lanes));
     }
 
-    // Scattered offsets may cross into later rows of a contiguous array. They wrap as addresses do.
-    let is_flat = is_scattered && (shaped.ty().is_tensor() || shaped.ty().has_identity_layout());
-    let (start, extent) = match is_flat {
-        true => (
-            starts
-                .iter()
-                .zip(&sizes)
-                .fold(b.index(0), |linear, (&index, &size)| b.add(b.mul(linear, size), index)),
-            checker.product(op, &sizes),
-        ),
+    // Lanes may cross into later rows of a contiguous array. They wrap as addresses do.
+    let (start, extent) = match has_adjacent_rows(shaped) {
+        true => (flat_index(b, &starts, &sizes), checker.product(op, &sizes)),
         false => (start, sizes[sizes.len() - 1]),
     };
     let outer = starts.iter().zip(&sizes).take(starts.len() - 1);

@@ -21,13 +21,13 @@ mod tosa;
 pub(crate) use checker::{declare, require};
 pub(crate) use origins::note_origins;
 pub(crate) use repeats::drop_repeats;
+pub(crate) use size::Size;
 
 use mlir_memref_ir::{Builder, Op};
 
 use crate::analysis::structured::{is_fresh, touches_sparse};
 use crate::marks::DEFERRED;
 use checker::Checker;
-use size::Size;
 
 /// Checks sizes ahead of TOSA's lowering, which also folds the operations of other dialects.
 pub(crate) fn sizes(module: Op) {

@@ -4,6 +4,7 @@ use mlir_memref_ir::{Attr, Builder, Op, Predicate, Value};
 
 use super::structured::same_shape;
 use super::{Checker, Size};
+use crate::analysis::structured::touches_sparse;
 
 /// A longer sum is checked in parts: LLVM's vectoriser is slow on a long chain of conditions.
 const MOST_TERMS: usize = 8;
@@ -108,9 +109,18 @@ pub(super) fn is_empty(b: Builder, sizes: &[Value]) -> Value {
 fn padding(checker: &mut Checker, op: Op) {
     let (b, groups) = (Builder::before(op), op.operand_groups());
     let mut sizes = checker.sizes(op.operand(0));
-    for (name, group) in [("static_low", &groups[1]), ("static_high", &groups[2])] {
-        for (size, amount) in sizes.iter_mut().zip(b.mixed(&op.integers(name), group)) {
-            *size = padded(checker, op, *size, amount);
+    let [low, high] = [("static_low", 1), ("static_high", 2)]
+        .map(|(name, group)| b.mixed(&op.integers(name), &groups[group]));
+    for ((size, low), high) in sizes.iter_mut().zip(low).zip(high) {
+        // Only dense tensors are cropped.
+        if touches_sparse(op) {
+            *size = [low, high].into_iter().fold(*size, |size, by| padded(checker, op, size, by));
+            continue;
+        }
+        let total = Size::length(b, *size) + Size::new(b, low) + Size::new(b, high);
+        *size = checker.exact(op, total);
+        if total.may_be_negative() {
+            checker.not_negative(op, &[*size]);
         }
     }
     checker.fit_type(op, op.result(), &sizes);

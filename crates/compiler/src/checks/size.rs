@@ -11,7 +11,7 @@ const HIGHEST: i128 = i64::MAX as i128;
 ///
 /// A step that the known bounds show to be safe costs no test, so constants cost nothing.
 #[derive(Clone, Copy)]
-pub(super) struct Size {
+pub(crate) struct Size {
     b: Builder,
     value: Value,
     /// Absent if it is known to hold.

@@ -122,7 +122,8 @@ fn contents(global: Op) -> Option<Vec<u8>> {
 
 /// The tensor's type in LLVM, if its elements have no padding.
 fn array_type(tensor: Ty) -> Option<Ty> {
-    let element = tensor.element();
+    let is_byte = tensor.element().float_bits() == Some(8);
+    let element = if is_byte { tensor.context().integer(8) } else { tensor.element() };
     let part = element.complex_part().unwrap_or(element);
     part.float_bits()
         .or(part.integer_bits())

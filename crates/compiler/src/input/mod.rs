@@ -7,3 +7,5 @@ pub(crate) mod names;
 pub(crate) mod parameters;
 pub(crate) mod resources;
 pub(crate) mod source;
+pub(crate) mod tasks;
+pub(crate) mod types;

@@ -43,10 +43,19 @@ fn respell(b: Builder, op: Op) -> Option<Value> {
     })
 }
 
-fn by_index(b: Builder, empty: Value, element: impl FnOnce(Builder, &[Value]) -> Value) -> Value {
+/// Sets each element of a tensor to what is computed from its indices.
+pub(super) fn by_index(
+    b: Builder,
+    empty: Value,
+    element: impl FnOnce(Builder, &[Value]) -> Value,
+) -> Value {
     let indices =
         |b: Builder| (0..empty.ty().rank()).map(|axis| b.loop_index(axis)).collect::<Vec<_>>();
     b.elementwise(&[], empty, |b, _| element(b, &indices(b))).result()
+}
+
+pub(super) fn extract(b: Builder, tensor: Value, indices: &[Value]) -> Value {
+    b.op("tensor.extract", &[&[tensor], indices].concat()).value(tensor.ty().element())
 }
 
 /// Copies a block, and returns what it yields for these arguments.
@@ -113,8 +122,7 @@ fn pad(b: Builder, op: Op) -> Value {
             b.and(all, b.compare(index, Predicate::Ult, size))
         });
         let ty = source.ty().element();
-        let read =
-            |b: Builder| vec![b.op("tensor.extract", &[&[source], &within[..]].concat()).value(ty)];
+        let read = |b| vec![extract(b, source, &within)];
         b.choose(is_inside, &[ty], read, |b| vec![evaluate(b, body, indices)]).result()
     })
 }

@@ -35,13 +35,8 @@ pub(crate) fn lift_jumps(ir: &mut Ir) -> Result<()> {
 pub(crate) fn dissolve_regions(module: Op) {
     for op in module.find(&["scf.execute_region"]) {
         let &[body] = &op.blocks()[..] else { continue };
-        let (b, terminator) = (Builder::before(op), body.terminator());
-        if terminator.is("scf.yield") {
-            body.ops()
-                .into_iter()
-                .filter(|&step| step != terminator)
-                .for_each(|step| b.move_here(step));
-            op.replace_with(&terminator.operands());
+        if body.terminator().is("scf.yield") {
+            op.replace_with(&Builder::before(op).splice(body));
         }
     }
 }

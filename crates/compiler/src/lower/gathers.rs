@@ -4,6 +4,7 @@
 
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
+use super::constructors::extract;
 use crate::checks;
 
 /// How the elements of a tensor of slices lie in the whole tensor that they are cut from.
@@ -49,10 +50,6 @@ fn scatter(b: Builder, op: Op, has_checks: bool) -> Value {
         checks::require(b, b.compare(given, Predicate::Eq, size), &message, &[given, size]);
     }
     slices.insert(b, source, slices.whole, &sizes, &[])
-}
-
-fn extract(b: Builder, tensor: Value, indices: &[Value]) -> Value {
-    b.op("tensor.extract", &[&[tensor], indices].concat()).value(tensor.ty().element())
 }
 
 impl Slices {

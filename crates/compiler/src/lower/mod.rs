@@ -2,11 +2,17 @@
 
 pub(crate) mod constructors;
 pub(crate) mod control;
+pub(crate) mod crops;
 pub(crate) mod elementwise;
 pub(crate) mod gathers;
+pub(crate) mod images;
 pub(crate) mod inline;
+pub(crate) mod layouts;
 pub(crate) mod outline;
+mod packs;
+pub(crate) mod shapes;
 pub(crate) mod slices;
+pub(crate) mod small_floats;
 pub(crate) mod snapshots;
 pub(crate) mod tensors;
 

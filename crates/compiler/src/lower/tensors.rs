@@ -33,6 +33,7 @@ pub(crate) fn protect_arguments(module: Op) {
 pub(crate) fn decompose(ir: &mut Ir) -> Result<()> {
     let module = ir.module();
     erase_schedules(module);
+    super::packs::lower_dynamic(module);
     module.find(&["linalg.softmax"]).into_iter().for_each(softmax_on_tensors);
     if module.find(&["linalg.softmax", "linalg.pack", "linalg.unpack", "vector.scan"]).is_empty() {
         return Ok(());

@@ -27,7 +27,10 @@ const fn pass(
 pub(super) const PASSES: &[Pass] = &[
     pass("parse", "flatten-modules", &[], Run(flatten_modules)),
     pass("parse", "inline-resources", &[], Run(|unit| input::resources::inline(&unit.ir))),
+    pass("parse", "tasks", &[BuiltIn, Had("async")], Run(|unit| input::tasks::run_in_order(&unit.ir))),
     pass("parse", "exports", &[], Emit(input::exports::make_public)),
+    pass("parse", "plain-types", &[BuiltIn], Run(|unit| input::types::make_plain(&mut unit.ir))),
+    pass("parse", "data-layout", &[Lowering], Edit(input::types::drop_data_layout)),
     pass("parse", "interface", &[], Run(read_interface)),
     pass("parse", "verify", &[], Run(judge)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
@@ -44,15 +47,17 @@ pub(super) const PASSES: &[Pass] = &[
     pass("tosa", "tosa-ranks", &[BuiltIn, Had("tosa")], Run(infer_tosa_ranks)),
     pass("tosa", "tosa-types", &[BuiltIn, Had("tosa")], Edit(upstream::tosa::state_sizes)),
     pass("tosa", "check-tosa", &[BuiltIn, Had("tosa"), Checked], Edit(checks::sizes)),
+    pass("tosa", "dynamic-images", &[BuiltIn, Had("tosa")], Edit(lower::images::lower_dynamic)),
     pass("tosa", "tosa-to-linalg", &[BuiltIn, Had("tosa")], Upstream(TOSA_TO_LINALG)),
     pass("tosa", "drop-broadcasts", &[BuiltIn, Had("tosa")], Run(drop_broadcasts)),
 
-    pass("linalg", "shape-to-arith", &[BuiltIn, Had("shape")], Upstream(SHAPE_TO_ARITH)),
+    pass("linalg", "shape-to-arith", &[BuiltIn, Has("shape")], Run(lower_shapes)),
     pass("linalg", "dissolve-regions", &[BuiltIn, Had("scf")], Edit(lower::control::dissolve_regions)),
     pass("linalg", "sparse-selects", &[BuiltIn, Sparse], Edit(sparse::select_by_branching)),
     pass("linalg", "elementwise-to-linalg", &[BuiltIn], Edit(lower::elementwise::to_linalg)),
     pass("linalg", "prevent-scalar-folds", &[BuiltIn], Edit(upstream::math::prevent_scalar_folds)),
     pass("linalg", "gathers", &[BuiltIn], Run(lower_gathers)),
+    pass("linalg", "strided-allocations", &[BuiltIn, Had("memref")], Run(allocate_flat)),
 
     pass("checks", "define-poison", &[BuiltIn, Verified], Edit(verify::poison::define_source)),
     pass("checks", "protect-arguments", &[Lowering], Edit(tensors::protect_arguments)),
@@ -69,6 +74,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("decompose", "element-casts", &[BuiltIn], Edit(tensors::cast_by_element)),
     pass("decompose", "large-splats", &[BuiltIn], Edit(tensors::fill_large_splats)),
     pass("decompose", "result-sizes", &[BuiltIn], Run(foresee_results)),
+    pass("decompose", "crops", &[BuiltIn], Edit(lower::crops::crop_before_padding)),
     pass("decompose", "generalize", &[BuiltIn], Upstream("linalg-generalize-named-ops, lower-affine")),
     pass("decompose", "sparse-prepare", &[BuiltIn, Sparse], Run(prepare_sparse)),
 
@@ -112,6 +118,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("llvm dialect", "profile", &[Profiled], Run(profile)),
     pass("llvm dialect", "check-allocations", &[BuiltIn, Checked], Edit(checks::allocations)),
     pass("llvm dialect", "drop-repeated-checks", &[BuiltIn, Checked], Edit(checks::drop_repeats)),
+    pass("llvm dialect", "small-floats", &[BuiltIn], Edit(lower::small_floats::emulate)),
     pass("llvm dialect", "expand-math", &[BuiltIn], Run(|unit| upstream::math::expand(&unit.ir))),
     pass("llvm dialect", "repair", &[BuiltIn], Edit(upstream::repair::repair)),
     pass("llvm dialect", "vectors-to-loops", &[BuiltIn, Has("vector")], Upstream(VECTORS_TO_LOOPS)),
@@ -142,7 +149,7 @@ const TOSA_TO_LINALG: &str = "
     func.func(tosa-to-scf, tosa-make-broadcastable, tosa-to-linalg, tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor)";
 
 const SHAPE_TO_ARITH: &str =
-    "func.func(shape-to-shape-lowering), convert-shape-to-std, convert-shape-constraints";
+    "convert-shape-constraints, func.func(shape-to-shape-lowering), convert-shape-to-std";
 
 const VECTORS_TO_LOOPS: &str =
     "func.func(lower-vector-mask, lower-vector-multi-reduction, convert-vector-to-scf)";
@@ -183,6 +190,15 @@ fn drop_broadcasts(unit: &mut Unit) -> Result<()> {
     cse(&mut unit.ir)?;
     upstream::broadcasts::drop_needless_broadcasts(unit.module());
     cse(&mut unit.ir)
+}
+
+fn lower_shapes(unit: &mut Unit) -> Result<()> {
+    lower::shapes::simplify(unit.module());
+    unit.ir.run(SHAPE_TO_ARITH)
+}
+
+fn allocate_flat(unit: &mut Unit) -> Result<()> {
+    lower::layouts::allocate_flat(&unit.ir, unit.options().checks)
 }
 
 fn lower_gathers(unit: &mut Unit) -> Result<()> {

@@ -10,6 +10,7 @@ pub(crate) fn repair(module: Op) {
             "math.clampf" => clamp(op),
             "scf.index_switch" => switch_on_32_bits(op),
             "memref.expand_shape" => expand_by_strides(op),
+            "memref.alloca_scope" => restore_stack(op),
             "vector.load" if is_many_rows(op.result(), op.operand(0)) => as_transfer(op, 0),
             "vector.store" if is_many_rows(op.operand(0), op.operand(1)) => as_transfer(op, 1),
             _ => {}
@@ -33,6 +34,15 @@ pub(crate) fn repair(module: Op) {
             _ => {}
         }
     }
+}
+
+/// Upstream's lowering cannot return a memref, or have a loop or a branch inside.
+fn restore_stack(scope: Op) {
+    let b = Builder::before(scope);
+    let level = b.op("llvm.intr.stacksave", &[]).value(b.context.pointer());
+    let results = b.splice(scope.body());
+    b.op("llvm.intr.stackrestore", &[level]).build();
+    scope.replace_with(&results);
 }
 
 /// `math-expand-ops` mixes up the two bounds.
@@ -67,7 +77,7 @@ fn switch_on_32_bits(op: Op) {
 /// `expand-strided-metadata` crashes when one axis expands into two of dynamic size.
 fn expand_by_strides(op: Op) {
     let (b, source) = (Builder::before(op), op.operand(0));
-    if op.operands().len() < 3 || source.ty().has_memory_space() {
+    if op.operands().len() < 3 {
         return;
     }
     let sizes = b.mixed(&op.integers("static_output_shape"), &op.operands()[1..]);
@@ -120,34 +130,28 @@ fn as_transfer(op: Op, memref: usize) {
 fn odd_widths_as_bytes(op: Op, memref: usize, data: Option<usize>) {
     let (b, ty) = (Builder::before(op), op.operand(memref).ty());
     let room = |bits: u32| bits.max(8).next_power_of_two();
-    let Some(bits) =
-        ty.element().integer_bits().filter(|&bits| ty.is_memref() && bits != room(bits))
-    else {
-        return;
+    let bits = ty.element().integer_bits().or(ty.element().float_bits().filter(|&bits| bits < 8));
+    let Some(bits) = bits.filter(|&bits| ty.is_memref() && bits != room(bits)) else { return };
+    let (narrow, wide) = (b.context.integer(bits), b.context.integer(room(bits)));
+    let cast = |name, value: Value, element| b.cast(name, value, value.ty().with_element(element));
+    let same_bits = match ty.element().float_bits() {
+        Some(_) => "arith.bitcast",
+        None => "builtin.unrealized_conversion_cast",
     };
-    let wide = b.context.integer(room(bits));
     let mut mapping = HashMap::from([(
         op.operand(memref),
         b.reinterpret(op.operand(memref), ty.with_element(wide)),
     )]);
     let data = data.map(|position| {
-        (
-            position,
-            b.cast(
-                "arith.extui",
-                op.operand(position),
-                op.operand(position).ty().with_element(wide),
-            ),
-        )
+        (position, cast("arith.extui", cast(same_bits, op.operand(position), narrow), wide))
     });
     let copy = b.copy(op, &mut mapping);
     if let Some((position, bytes)) = data {
         copy.set_operand(position, bytes);
     }
     let narrowed = |result: Value| {
-        let narrow_type = result.ty();
-        result.set_ty(narrow_type.with_element(wide));
-        b.cast("arith.trunci", result, narrow_type)
+        result.set_ty(result.ty().with_element(wide));
+        cast(same_bits, cast("arith.trunci", result, narrow), ty.element())
     };
     op.replace_with(&copy.results().into_iter().map(narrowed).collect::<Vec<_>>());
 }

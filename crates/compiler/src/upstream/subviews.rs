@@ -51,7 +51,7 @@ pub(crate) fn settle_dropped_axes(module: Op) {
     for op in module.find(&["memref.subview"]) {
         let (ty, written) = (op.result().ty(), op.integers("static_sizes"));
         let is_ambiguous = written.iter().skip_while(|&&size| size != DYNAMIC).any(|&n| n == 1);
-        if !is_ambiguous || !(2..written.len()).contains(&ty.rank()) || ty.has_memory_space() {
+        if !is_ambiguous || !(2..written.len()).contains(&ty.rank()) {
             continue;
         }
         replace_with_view(op);

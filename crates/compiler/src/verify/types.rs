@@ -34,12 +34,12 @@ impl Types {
     }
 }
 
-/// A memref of memrefs would let a view escape, and another memory space is another kind of pointer.
+/// A memref of memrefs would let a view escape.
 fn is_allowed(ty: Ty) -> bool {
     let is_plain = if ty.is_unranked() {
         ty.is_tensor() || ty == ty.buffer()
     } else if ty.is_memref() {
-        ty.layout().is_some() && !ty.has_memory_space()
+        ty.layout().is_some()
     } else if ty.is_tensor() {
         ty == ty.tensor_with(ty.element()) || sparse_type(ty).is_some()
     } else {

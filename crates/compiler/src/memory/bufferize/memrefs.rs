@@ -48,8 +48,7 @@ impl Bufferizer<'_> {
             return self.bind(tensor, buffer);
         }
         let (ty, is_writable) = (memref.ty(), op.has("writable") && op.has("restrict"));
-        let is_strided =
-            ty.layout().is_some() && !ty.has_memory_space() && ty.shape() == tensor.ty().shape();
+        let is_strided = ty.layout().is_some() && ty.shape() == tensor.ty().shape();
         let buffer = if is_strided
             && !self.may_change(memref, self.reach(tensor, is_writable), is_writable)
         {

@@ -1,0 +1,81 @@
+/// A memory space means nothing, wherever it stands.
+// FOR: S = 1 | #gpu.address_space<workgroup> | "sram"
+// OPTIONS: fast plain library
+// VERDICT: verified
+// RUN: @f([1, 2, 3]) -> [11, 24, 39], arg0 = [1, 4, 9]
+// PASS: plain-types
+// CHECK: @f(%arg0: memref<?xi32>) -> memref<3xi32>
+memref.global "private" constant @tens : memref<3xi32, $S> = dense<[10, 20, 30]>
+
+func.func private @square(%m: memref<*xi32, $S>) {
+  %r = memref.cast %m : memref<*xi32, $S> to memref<3xi32, $S>
+  %t = memref.alloca() : memref<3xi32, $S>
+  memref.copy %r, %t : memref<3xi32, $S> to memref<3xi32, $S>
+  linalg.mul ins(%t, %t : memref<3xi32, $S>, memref<3xi32, $S>) outs(%r : memref<3xi32, $S>)
+  return
+}
+
+func.func @f(%m: memref<?xi32, $S>) -> memref<3xi32, $S> {
+  %any = memref.cast %m : memref<?xi32, $S> to memref<*xi32, $S>
+  call @square(%any) : (memref<*xi32, $S>) -> ()
+  %plain = memref.memory_space_cast %m : memref<?xi32, $S> to memref<?xi32>
+  %tens = memref.get_global @tens : memref<3xi32, $S>
+  %r = memref.alloc() : memref<3xi32, $S>
+  linalg.add ins(%plain, %tens : memref<?xi32>, memref<3xi32, $S>) outs(%r : memref<3xi32, $S>)
+  return %r : memref<3xi32, $S>
+}
+
+// -----
+// RUN: @quantize([-1, 0, 2.5]) -> [126, 128, 133]
+// RUN: @dequantize([[1, 2], [3, 4]]) -> [[0, 1], [1, 2]]
+// RUN: @stored([200, 3]) -> [-56, 3]
+// RUN: @constant() -> [200, 1]
+// RUN: @rescale([-3, 7, 127]) -> [4, 9, 69]
+!Byte = !quant.uniform<u8:f32, 0.5:128>
+!ByColumn = !quant.uniform<i8:f32:1, {0.5:1, 0.5}>
+!In = tensor<3x!quant.uniform<i8:f32, 0.05:-3>>
+!Out = tensor<3x!quant.uniform<i8:f32, 0.1:4>>
+func.func @quantize(%x: tensor<?xf32>) -> tensor<?x!Byte> {
+  %q = quant.qcast %x : tensor<?xf32> to tensor<?x!Byte>
+  return %q : tensor<?x!Byte>
+}
+
+func.func @dequantize(%q: tensor<2x2x!ByColumn>) -> tensor<2x2xf32> {
+  %x = quant.dcast %q : tensor<2x2x!ByColumn> to tensor<2x2xf32>
+  return %x : tensor<2x2xf32>
+}
+
+func.func @stored(%q: tensor<2x!Byte>) -> tensor<2xi8> {
+  %x = quant.scast %q : tensor<2x!Byte> to tensor<2xi8>
+  return %x : tensor<2xi8>
+}
+
+func.func @constant() -> tensor<2x!Byte> {
+  %q = "tosa.const"() <{values = dense<[200, 1]> : tensor<2xui8>}> : () -> tensor<2x!Byte>
+  return %q : tensor<2x!Byte>
+}
+
+func.func @rescale(%x: !In) -> !Out {
+  %half = "tosa.const"() <{values = dense<1073741824> : tensor<1xi32>}> : () -> tensor<1xi32>
+  %shift = "tosa.const"() <{values = dense<31> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %from = "tosa.const"() <{values = dense<-3> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %to = "tosa.const"() <{values = dense<4> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %y = tosa.rescale %x, %half, %shift, %from, %to
+      {input_unsigned = false, output_unsigned = false, per_channel = false, rounding_mode = SINGLE_ROUND, scale32 = true}
+      : (!In, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>, tensor<1xi8>) -> !Out
+  return %y : !Out
+}
+
+// -----
+// OPTIONS: fast plain custom=convert-to-llvm
+// RUN: @f([1, 2, 3], 4294967296) -> 4294967299
+// PASS: data-layout
+// CHECK-NOT: dlti
+module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64, !llvm.ptr = dense<32> : vector<4xi64>>} {
+  func.func @f(%m: memref<?xf32>, %n: index) -> index {
+    %c0 = arith.constant 0 : index
+    %size = memref.dim %m, %c0 : memref<?xf32>
+    %sum = arith.addi %size, %n : index
+    return %sum : index
+  }
+}
