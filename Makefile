@@ -59,7 +59,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done
 
 bench: setup
-	cargo bench --bench call --bench growth --bench memory --bench kernels
+	cargo bench --bench call --bench growth --bench memory --bench kernels --bench tooling
 
 # These modules cover descriptors, ownership, failure and host functions. valgrind takes too long
 # over the many compiles of the rest.

@@ -2,14 +2,17 @@
 #![forbid(unsafe_code)]
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use mlir_memref_compiler::{Observer, OnIr, OnStage, OptLevel, Options, Pipeline, Request};
 use mlir_memref_format::levels;
 use mlir_memref_format::target::{Platform, Target};
 
 use super::Compiled;
+use super::cache::{self, Cache};
+use super::isolation::Isolation;
 use crate::error::{Error, Result, bail};
 use crate::library::cpu;
 use crate::runtime::MAX_THREADS;
@@ -36,13 +39,15 @@ const NATIVE: &str = "native";
 #[derive(Clone)]
 #[must_use]
 pub struct Compiler {
-    options: Options,
-    triple: Option<String>,
-    cpus: Option<Vec<String>>,
+    pub(super) options: Options,
+    pub(super) triple: Option<String>,
+    pub(super) cpus: Option<Vec<String>>,
     on_stage: Option<Arc<OnStage>>,
     on_ir: Option<Arc<OnIr>>,
     ir_after: Vec<String>,
-    has_debug_info: bool,
+    isolation: Option<Isolation>,
+    cache: Option<PathBuf>,
+    cache_limit: u64,
 }
 
 impl Compiler {
@@ -55,7 +60,9 @@ impl Compiler {
             on_stage: None,
             on_ir: None,
             ir_after: Vec::new(),
-            has_debug_info: false,
+            isolation: None,
+            cache: None,
+            cache_limit: cache::DEFAULT_LIMIT,
         }
     }
 
@@ -192,7 +199,58 @@ impl Compiler {
     /// Loading then links a library, as [`Compiled::write_library`] does. On Linux, it leaves a copy in
     /// the temporary folder for `perf report` to read, which a later load removes after a day.
     pub fn debug_info(mut self, debug_info: bool) -> Self {
-        self.has_debug_info = debug_info;
+        let here = || std::env::current_dir().unwrap_or_default().to_string_lossy().into();
+        self.options.debug_folder = debug_info.then(here);
+        self
+    }
+
+    /// Compiles in a worker process, so that a crash or a stall in MLIR or LLVM is an error that names
+    /// the pass: [`Crashed`](crate::ErrorKind::Crashed), [`TimedOut`](crate::ErrorKind::TimedOut) or
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory). The code still runs in this process.
+    ///
+    /// The worker is this same program, started again and taken over before `main`, and is kept for the
+    /// next compile. So it knows no pass that `main` registers. It needs Linux, and a program that links
+    /// this crate itself, not through a shared library: otherwise compiling fails.
+    pub fn isolated(mut self) -> Self {
+        self.isolation.get_or_insert_default();
+        self
+    }
+
+    /// Is [`isolated`](Self::isolated), with this long for each compile in place of five minutes.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.isolation.get_or_insert_default().time_limit = limit;
+        self
+    }
+
+    /// Is [`isolated`](Self::isolated), with this many bytes of memory in place of 8 GiB. What the worker
+    /// has touched is measured every 10 ms.
+    pub fn memory_limit(mut self, bytes: u64) -> Self {
+        self.isolation.get_or_insert_default().memory_limit = bytes;
+        self
+    }
+
+    /// Is [`isolated`](Self::isolated). A compile that crashes or passes a limit leaves its source under
+    /// `folder`, with a script that repeats it with the `memref` command. The error names the script.
+    pub fn reproducers(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.isolation.get_or_insert_default().reproducers = Some(folder.into());
+        self
+    }
+
+    /// Keeps compiled code in this folder, which any number of processes may share. An entry serves only
+    /// the same source, name, options, CPU and compiler, and one that is damaged is compiled again.
+    ///
+    /// What is there gets run, even by [`load_verified`](Compiled::load_verified), so nobody may write
+    /// to the folder who may not write to your program. Compiling fails if the folder cannot be made, but
+    /// not if the disk is full. With [`on_ir`](Self::on_ir), the cache is not used.
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Some(folder.into());
+        self
+    }
+
+    /// Keeps the [cache](Self::cache) to this many bytes in place of 1 GiB, and always to 4,096 entries,
+    /// by dropping those that were used longest ago.
+    pub fn cache_limit(mut self, bytes: u64) -> Self {
+        self.cache_limit = bytes;
         self
     }
 
@@ -255,21 +313,33 @@ impl Compiler {
     }
 
     fn compile_bytes(&self, source: &[u8], name: &str) -> Result<Compiled> {
+        let (target, options) = self.resolve()?;
+        let request = Request { source, name, target, options: &options };
+        let compile = || match &self.isolation {
+            Some(isolation) => isolation.compile(self, &request),
+            None => mlir_memref_compiler::compile(&request, self.observer()),
+        };
+        let artifact = match self.cache.as_ref().filter(|_| self.on_ir.is_none()) {
+            Some(folder) => {
+                Cache { folder, limit: self.cache_limit }.get_or_compile(&request, compile)
+            }
+            None => compile(),
+        };
+        Ok(Compiled(Arc::new(artifact?)))
+    }
+
+    /// The lowest CPU level, and the options with the others.
+    pub(super) fn resolve(&self) -> Result<(Target, Options)> {
         let (target, higher_levels) = levels::in_order(match &self.cpus {
             Some(cpus) => cpus.iter().map(|cpu| self.machine(Some(cpu))).collect::<Result<_>>()?,
             None => vec![self.machine(None)?],
         })?;
-        let here = || std::env::current_dir().unwrap_or_default().to_string_lossy().into();
-        let debug_folder = self.has_debug_info.then(here);
-        let options = Options { higher_levels, debug_folder, ..self.options.clone() };
-        let request = Request { source, name, target, options: &options };
-        let observer = Observer {
-            on_stage: self.on_stage.as_deref(),
-            on_ir: self.on_ir.as_deref(),
-            ir_after: &self.ir_after,
-            on_pass: None,
-        };
-        Ok(Compiled(Arc::new(mlir_memref_compiler::compile(&request, observer)?)))
+        Ok((target, Options { higher_levels, ..self.options.clone() }))
+    }
+
+    pub(super) fn observer(&self) -> Observer<'_> {
+        let (on_stage, on_ir) = (self.on_stage.as_deref(), self.on_ir.as_deref());
+        Observer { on_stage, on_ir, ir_after: &self.ir_after, on_pass: None }
     }
 
     /// All that the compiler is told about the machine that will run the code.
@@ -310,6 +380,8 @@ impl fmt::Debug for Compiler {
             .field("threads", &self.options.threads)
             .field("target", &self.triple)
             .field("cpus", &self.cpus)
+            .field("isolation", &self.isolation)
+            .field("cache", &self.cache)
             .finish_non_exhaustive()
     }
 }

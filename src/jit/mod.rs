@@ -1,13 +1,16 @@
 //! The compiler's front door, and what becomes of its output: loaded here, or linked into a library.
 
+mod cache;
 mod compiled;
 mod compiler;
 mod engine;
 mod files;
 mod foreign_engine;
+mod isolation;
 mod linker;
 mod lld;
 mod object;
+mod wire;
 
 pub use compiled::Compiled;
 pub use compiler::Compiler;

@@ -7,6 +7,10 @@ mod loading;
 mod memory;
 mod process;
 mod shared_object;
+#[cfg(feature = "jit")]
+#[cfg_attr(target_os = "linux", path = "linux/worker.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_worker.rs")]
+pub(crate) mod worker;
 
 pub(crate) use cpu::host_features;
 pub(crate) use loading::{
@@ -18,3 +22,12 @@ pub(crate) use shared_object::SharedObject;
 
 /// Whether an argument on the stack takes only its own size, and not a whole word.
 pub(crate) const PACKS_ARGUMENTS: bool = cfg!(all(target_os = "macos", target_arch = "aarch64"));
+
+/// Makes a folder and its parents, if need be, for this user alone.
+#[cfg(feature = "jit")]
+pub(crate) fn create_private_folder(path: &std::path::Path) -> std::io::Result<()> {
+    let builder = &mut std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+    builder.recursive(true).create(path)
+}

@@ -5,6 +5,7 @@ mod allocations;
 mod arenas;
 mod bindings;
 mod c_interface;
+mod cache;
 mod calls;
 mod checks;
 #[path = "../support/child.rs"]
@@ -24,6 +25,7 @@ mod donation;
 mod elementary_functions;
 mod foreign;
 mod host_functions;
+mod isolation;
 mod layouts;
 mod libraries;
 mod loading;

@@ -6,7 +6,7 @@ use mlir_memref_format::error::{Error, Result};
 use mlir_memref_format::manifest::Manifest;
 use mlir_memref_format::signature::Signature;
 use mlir_memref_format::target::{Platform, Target};
-use mlir_memref_ir::OptLevel;
+use mlir_memref_ir::{OptLevel, digest, llvm};
 
 /// All that decides the code.
 #[derive(Clone, Debug)]
@@ -19,6 +19,22 @@ pub struct Request<'a> {
     pub target: Target,
     /// How to compile it.
     pub options: &'a Options,
+}
+
+impl Request<'_> {
+    /// A hash of the request and of the compiler. There is none if the code also depends on files that
+    /// a custom pipeline reads.
+    pub fn fingerprint(&self) -> Option<[u8; 32]> {
+        const READS_FILES: &str = "transform-preload-library";
+        const COMPILER: [&str; 2] = [env!("CARGO_PKG_VERSION"), env!("SOURCES_HASH")];
+        let Self { source, name, target, options } = self;
+        if matches!(&options.pipeline, Pipeline::Custom(passes) if passes.contains(READS_FILES)) {
+            return None;
+        }
+        // A field that is added later cannot be forgotten here.
+        let settings = format!("{:?}", (COMPILER, llvm::version(), name, target, options));
+        Some(digest([settings.as_bytes(), source]))
+    }
 }
 
 /// The choices that `Compiler` offers, where they are described.

@@ -132,12 +132,17 @@ impl Error {
         self
     }
 
+    /// Records a place that the message already has.
+    #[doc(hidden)]
+    pub fn with_location(mut self, location: Option<Location>) -> Self {
+        self.0.location = location;
+        self
+    }
+
     /// The same error, less its source.
     #[doc(hidden)]
     pub fn duplicate(&self) -> Self {
-        let mut copy = Self::new(self.0.kind, self.0.message.clone());
-        copy.0.location = self.0.location.clone();
-        copy
+        Self::new(self.0.kind, self.0.message.clone()).with_location(self.0.location.clone())
     }
 
     #[doc(hidden)]

@@ -121,6 +121,7 @@ pub fn compiler(
         .stoppable(*stoppable)
         .threads(options.threads.map_or(1, usize::from))
         .on_stage(move |stage| observer.enter(stage));
+    compiler = options.cache.iter().fold(compiler, Compiler::cache);
     compiler = machine.target.iter().fold(compiler, Compiler::target);
     if !machine.cpu.is_empty() {
         compiler = compiler.cpus(&machine.cpu);

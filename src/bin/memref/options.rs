@@ -142,6 +142,9 @@ pub struct ModuleOptions {
     /// The most entries in a sparse result of assembler-copy-out
     #[arg(long, value_name = "N", required_if_eq("convention", "assembler-copy-out"))]
     pub capacity: Option<usize>,
+    /// Keep compiled code in this folder, and use it again
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
     #[command(flatten)]
     pub compile: CompileOptions,
 }
