@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use mlir_memref_compiler::{Observer, OnIr, OnStage, OptLevel, Options, Pipeline, Request};
 use mlir_memref_format::levels;
-use mlir_memref_format::target::{Platform, Target};
+use mlir_memref_format::target::{Caches, Platform, Target};
 
 use super::Compiled;
 use super::cache::{self, Cache};
@@ -145,7 +145,8 @@ impl Compiler {
     }
 
     /// Compiles for a CPU with a name, so that a library runs on other machines: `x86-64`,
-    /// `x86-64-v2`, `x86-64-v3` or `x86-64-v4`, and on AArch64 `generic`, `neoverse-n1`, `apple-m1`,
+    /// `x86-64-v2`, `x86-64-v3`, `x86-64-v4` or `cascadelake`, and on
+    /// AArch64 `generic`, `neoverse-n1`, `apple-m1`,
     /// `apple-m2` or `neoverse-v1`. `native` is this machine's CPU, and is the default unless a
     /// [`target`](Self::target) is given.
     pub fn cpu(self, name: impl Into<String>) -> Self {
@@ -357,7 +358,9 @@ impl Compiler {
             ),
             NATIVE => {
                 let tuning = mlir_memref_ir::llvm::host_cpu_name();
-                Ok(platform.describe(NATIVE, cpu::host_features(), tuning))
+                let mut target = platform.describe(NATIVE, cpu::host_features(), tuning);
+                target.caches = crate::os::host_caches().map_or(target.caches, Caches::within);
+                Ok(target)
             }
             name => platform.cpu(name),
         }

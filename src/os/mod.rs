@@ -12,6 +12,8 @@ mod shared_object;
 #[cfg_attr(not(target_os = "linux"), path = "no_worker.rs")]
 pub(crate) mod worker;
 
+#[cfg(feature = "jit")]
+pub(crate) use cpu::host_caches;
 pub(crate) use cpu::host_features;
 pub(crate) use loading::{
     ARITHMETIC, Loadable, PrivateCopy, current_name, needs_only_the_system, only_computes,

@@ -56,8 +56,15 @@ pub const APPROXIMATION: &str = "mlir_memref.approximation";
 /// On a `linalg.generic`: its [plan](crate::analysis::plan). Set by `select`; read by `fuse`,
 /// `bufferize`, `zero`, `emit-sparse` and `emit`.
 pub const PLAN: &str = "mlir_memref.plan";
+/// On the taking of a memref's address, which is only compared. Set by `test-overlap`, read by the
+/// analysis of aliases.
+pub const COMPARED: &str = "mlir_memref.compared";
+/// On what a reduction yields, if it has an [epilogue](crate::analysis::epilogue). Set by `select`;
+/// read by `epilogues`, `bufferize`, `zero` and `emit`.
+pub const EPILOGUE: &str = "mlir_memref.epilogue";
 /// On a `linalg.generic` whose operands were all values, so that its outputs overlap nothing but an
-/// input that is the same memref under the same map. Set by `bufferize`, read by `emit`.
+/// input that is the same memref under the same map. Set by `bufferize`, and by `test-overlap` where it
+/// has tested that. Read by `select` and `emit`.
 pub const VALUES: &str = "mlir_memref.values";
 /// On the location of a view that stands for part of a tensor, and that has distinct elements if it
 /// is written. Set by `bufferize`, read by the analysis of aliases.

@@ -38,6 +38,38 @@ pub struct Architecture {
     pub cpus: &'static [(&'static str, &'static [&'static str])],
     /// The best first. The last one needs no feature.
     pub vector_units: &'static [VectorUnit],
+    /// The best first.
+    pub dot_products: &'static [DotProduct],
+}
+
+/// An instruction that multiplies narrow integers, and sums each group of products into a lane of 32
+/// bits. None saturates.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct DotProduct {
+    /// The feature that brings it.
+    pub feature: Option<&'static str>,
+    /// The size of its registers.
+    pub bytes: i64,
+    /// The integers in a lane: 4 or 2.
+    pub group: i64,
+    /// Whether it takes the first factor as unsigned. The second is signed.
+    pub is_first_unsigned: bool,
+    /// Whether it takes the old sums too, before the factors.
+    pub accumulates: bool,
+    /// As LLVM calls it.
+    pub intrinsic: &'static str,
+}
+
+const fn pairs(feature: Option<&'static str>, bytes: i64, intrinsic: &'static str) -> DotProduct {
+    DotProduct { feature, bytes, group: 2, is_first_unsigned: false, accumulates: false, intrinsic }
+}
+
+const fn quads(feature: &'static str, bytes: i64, intrinsic: &'static str) -> DotProduct {
+    DotProduct { group: 4, accumulates: true, ..pairs(Some(feature), bytes, intrinsic) }
+}
+
+const fn vnni(feature: &'static str, bytes: i64, intrinsic: &'static str) -> DotProduct {
+    DotProduct { is_first_unsigned: true, ..quads(feature, bytes, intrinsic) }
 }
 
 /// One kind of vector register, and how kernels use it.
@@ -58,13 +90,25 @@ pub struct VectorUnit {
 pub struct Caches {
     /// The bytes of the first level for each row of a tile, which it shares with a panel.
     pub row_bytes: i64,
-    /// Half of a small second level.
+    /// Half of the second level.
     pub block_bytes: i64,
     /// A core's share of the last level.
     pub slab_bytes: i64,
 }
 
-const CACHES: Caches = Caches { row_bytes: 3 << 10, block_bytes: 256 << 10, slab_bytes: 8 << 20 };
+impl Caches {
+    /// The shares of a first and a second level of these sizes. Sizes that no core has are cut.
+    pub fn within([first, second]: [i64; 2]) -> Self {
+        Self {
+            row_bytes: first.clamp(32 << 10, 64 << 10) / 1024 * 96,
+            block_bytes: second.clamp(256 << 10, 2 << 20) / 2,
+            slab_bytes: 8 << 20,
+        }
+    }
+}
+
+/// The caches assumed for a CPU that is only named.
+const SMALL_CACHES: [i64; 2] = [32 << 10, 512 << 10];
 
 static X86_64: Architecture = Architecture {
     name: "x86_64",
@@ -73,11 +117,20 @@ static X86_64: Architecture = Architecture {
         ("x86-64-v2", &["cx16", "popcnt", "sse3", "sse4.1", "sse4.2", "ssse3"]),
         ("x86-64-v3", &["avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"]),
         ("x86-64-v4", &["avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"]),
+        ("cascadelake", &["avx512vnni"]),
     ],
     vector_units: &[
         VectorUnit { feature: Some("avx512f"), bytes: 64, tile_rows: 6, tile_vectors: 4 },
         VectorUnit { feature: Some("avx"), bytes: 32, tile_rows: 6, tile_vectors: 2 },
         VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 2 },
+    ],
+    // With VNNI, LLVM joins a sum of pairs and the addition after it.
+    dot_products: &[
+        vnni("avx512vnni", 64, "llvm.x86.avx512.vpdpbusd.512"),
+        vnni("avxvnni", 32, "llvm.x86.avx512.vpdpbusd.256"),
+        pairs(Some("avx512bw"), 64, "llvm.x86.avx512.pmaddw.d.512"),
+        pairs(Some("avx2"), 32, "llvm.x86.avx2.pmadd.wd"),
+        pairs(None, 16, "llvm.x86.sse2.pmadd.wd"),
     ],
 };
 
@@ -92,6 +145,7 @@ static AARCH64: Architecture = Architecture {
         ("neoverse-v1", &[]),
     ],
     vector_units: &[VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 4 }],
+    dot_products: &[quads("dotprod", 16, "llvm.aarch64.neon.sdot")],
 };
 
 /// The oldest macOS that code for a Mac runs on, as the triples below also say.
@@ -205,7 +259,13 @@ impl Platform {
         features: Vec<&'static str>,
         tuning: String,
     ) -> Target {
-        Target { platform: self, cpu: cpu.into(), features, tuning, caches: CACHES }
+        Target {
+            platform: self,
+            cpu: cpu.into(),
+            features,
+            tuning,
+            caches: Caches::within(SMALL_CACHES),
+        }
     }
 }
 
@@ -216,6 +276,14 @@ impl Target {
             |unit: &&VectorUnit| unit.feature.is_none_or(|name| self.features.contains(&name));
         let units = self.platform.architecture.vector_units;
         units.iter().find(is_present).expect("the last needs no feature")
+    }
+
+    /// The dot products of that unit, the best first.
+    pub fn dot_products(&self) -> impl Iterator<Item = &'static DotProduct> {
+        self.platform.architecture.dot_products.iter().filter(|dot| {
+            dot.bytes == self.vector_unit().bytes
+                && dot.feature.is_none_or(|name| self.features.contains(&name))
+        })
     }
 
     /// A manifest that names this target, and has no functions yet.

@@ -141,6 +141,22 @@ impl Map {
         self.results.iter().any(|result| result.uses(dimension))
     }
 
+    /// The map with these of its results, in this order.
+    pub fn reordered(&self, order: &[usize]) -> Self {
+        Self { results: order.iter().map(|&axis| self.results[axis].clone()).collect(), ..*self }
+    }
+
+    /// The map with an expression in other dimensions for each of its own.
+    pub fn substituted(&self, inputs: &[Expr], dimensions: usize) -> Self {
+        let results = self.results.iter().map(|result| result.substituted(inputs)).collect();
+        Self { dimensions, results }
+    }
+
+    /// Whether each result is a sum of multiples.
+    pub fn is_linear(&self) -> bool {
+        self.results.iter().all(|result| result.coefficient(None).is_some())
+    }
+
     /// The first result that is exactly this dimension.
     pub fn position_of(&self, dimension: usize) -> Option<usize> {
         self.results.iter().position(|result| *result == Expr::Input(dimension))

@@ -25,6 +25,7 @@ mod digest;
 mod edit;
 mod forms;
 mod handle;
+mod kernel_ops;
 mod levels;
 pub mod llvm;
 mod llvm_ops;

@@ -46,6 +46,7 @@ impl Builder {
     pub fn offset(self, pointer: Value, count: Value, element: Ty) -> Value {
         const DYNAMIC_INDEX: i32 = i32::MIN;
         let count = self.cast("arith.index_cast", count, self.context.integer(64));
+        let element = element.complex_part().map_or(element, |part| part.llvm_array_of(2));
         self.op("llvm.getelementptr", &[pointer, count])
             .attr("rawConstantIndices", self.context.i32s(&[DYNAMIC_INDEX]))
             .attr("elem_type", element.to_attr())

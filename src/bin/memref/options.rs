@@ -99,7 +99,8 @@ pub struct Machine {
     /// Another platform, by Rust's name for it, such as aarch64-apple-darwin
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,
-    /// native; x86-64, x86-64-v2, x86-64-v3 or x86-64-v4; generic, neoverse-n1, apple-m1, apple-m2
+    /// native; x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or cascadelake;
+    /// generic, neoverse-n1, apple-m1, apple-m2
     /// or neoverse-v1. Of several, the best is chosen at load
     /// [default: native, or with --target its baseline]
     #[arg(long)]

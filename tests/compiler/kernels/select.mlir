@@ -8,11 +8,12 @@
 // X86-64-V3-SAME: 16 : i64
 // X86-64-V4-SAME: 64 : i64
 // AARCH64-SAME: 16 : i64
-// CHECK-SAME: has_initial, kernel = "product", packed = 1
+// CHECK-SAME: group = 1 : i64, kernel = "product", packed = 1
+// CHECK: mlir_memref.epilogue
 // CHECK-NOT: linalg.generic
 // PASS: emit
 // CHECK-NOT: linalg.generic
-// CHECK: call @mlir_memref.gemm.0.tasks
+// CHECK: call @mlir_memref.tasks
 !M = tensor<?x?xf32>
 func.func @f(%a: !M, %b: !M) -> !M {
   %c0 = arith.constant 0 : index

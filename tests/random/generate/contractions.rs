@@ -1,5 +1,7 @@
 //! Products, convolutions and pooling.
 
+use std::ops::Range;
+
 use super::Builder;
 use super::generic::{generic_text, operands_text, result_types, scalar_types, yield_text};
 use crate::oracle::{Access, Axis, Binary, Nest, Number};
@@ -23,10 +25,10 @@ const PRODUCTS: [Form; 12] = [
     ("batch_matvec", ["b m k", "b k", "b m"]),
     ("dot", ["k", "k", ""]),
 ];
-/// The forms before this one are products of two matrices.
-const MATRIX_PRODUCTS: usize = 8;
+const GENERIC_PRODUCTS: Range<usize> = 6..8;
 
-const WINDOWS: [Form; 9] = [
+const WINDOWS: [Form; 10] = [
+    ("generic", ["b k hp wq", "n k p q", "b n h w"]),
     ("conv_1d_nwc_wcf", ["b mp k", "p k n", "b m n"]),
     ("conv_2d_nhwc_hwcf", ["b hp wq k", "p q k n", "b h w n"]),
     ("conv_2d_nchw_fchw", ["b k hp wq", "n k p q", "b n h w"]),
@@ -37,7 +39,16 @@ const WINDOWS: [Form; 9] = [
     ("pooling_nchw_max", ["b n hp wq", "p q", "b n h w"]),
     ("pooling_nwc_min", ["b mp n", "p", "b m n"]),
 ];
-const DENSE_CONVOLUTIONS: usize = 4;
+const DENSE_CONVOLUTIONS: usize = 5;
+
+/// These have their channels first, so that a layout is chosen for them.
+const LAYERS: [Form; 5] = [
+    ("conv_2d_nchw_fchw", ["b k hp wq", "n k p q", "b n h w"]),
+    ("conv_2d_nchw_fchw", ["b k hp wq", "n k p q", "b n h w"]),
+    ("generic", ["b k hp wq", "n k p q", "b n h w"]),
+    ("depthwise_conv_2d_nchw_chw", ["b k hp wq", "k p q", "b k h w"]),
+    ("pooling_nchw_max", ["b k hp wq", "p q", "b k h w"]),
+];
 
 /// What a product of this type may take as inputs.
 fn narrower(element: Element) -> &'static [Element] {
@@ -58,13 +69,7 @@ impl Builder<'_> {
         let [left, right, total] = [0, 1, 2].map(|operand| types[operand].element);
         let (operands, results) = (operands_text(&nest), arrow(&result_types(&nest)));
         let text = match name {
-            "generic" => {
-                let body = self.block(self.inner_parallel(), &types, |builder, arguments| {
-                    let [a, b] = [0, 1].map(|operand| builder.convert(arguments[operand], total));
-                    vec![builder.binary(Binary::Mul, a, b)]
-                });
-                generic_text(&nest, &body.arguments, &format!("{body}{}", yield_text(&nest, &body)))
-            }
+            "generic" => return self.multiply_add(nest),
             "contract" => format!("linalg.contract {} {operands} {results}", nest.maps()),
             _ => format!("linalg.{name} {attributes} {operands} {results}"),
         };
@@ -80,13 +85,47 @@ impl Builder<'_> {
         })
     }
 
-    /// `like` gives the output's element type, and says whether the operands are memrefs.
+    /// A sum of products whose factors may have zero points and scales.
+    fn multiply_add(&mut self, nest: Nest) -> Vec<Var> {
+        let types = scalar_types(&nest);
+        let (total, is_sparse) =
+            (types[2].element, nest.operands().any(|own| own.var.ty.is_sparse()));
+        let changes = [(); 3].map(|()| {
+            let change = self.rng.one_of(&[Binary::Sub, Binary::Sub, Binary::Mul]);
+            (!is_sparse && self.rng.percent(30)).then(|| {
+                let narrow = self.rng.one_of(&[types[0].element, total]);
+                (change, self.scalar(narrow))
+            })
+        });
+        let body = self.block(self.inner_parallel(), &types, |builder, arguments| {
+            let changed = |builder: &mut Self, value: Var, which: usize| match changes[which] {
+                Some((change, scalar)) if which < 2 || matches!(change, Binary::Mul) => {
+                    let scalar = builder.convert(scalar, total);
+                    builder.binary(change, value, scalar)
+                }
+                _ => value,
+            };
+            let [a, b] = [0, 1].map(|operand| {
+                let wide = builder.convert(arguments[operand], total);
+                changed(builder, wide, operand)
+            });
+            let product = builder.binary(Binary::Mul, a, b);
+            vec![changed(builder, product, 2)]
+        });
+        let text =
+            generic_text(&nest, &body.arguments, &format!("{body}{}", yield_text(&nest, &body)));
+        self.structured(nest, body, Vec::new(), text)
+    }
+
+    /// `like` gives the output's element type, and says whether the operands are memrefs. The first
+    /// input may be given, with the stride of its windows.
     fn instantiate(
         &mut self,
         (name, form): Form,
         like: Type,
+        given: Option<(Var, i64)>,
         size: impl Fn(&mut Self, char) -> usize,
-    ) {
+    ) -> Vec<Var> {
         let mut letters = Vec::new();
         for letter in form.iter().rev().flat_map(|axes| axes.chars()).filter(|&c| c != ' ') {
             if !letters.contains(&letter) {
@@ -95,13 +134,15 @@ impl Builder<'_> {
         }
         let bounds = Vec::from_iter(letters.iter().map(|&letter| size(self, letter)));
         let factors = [(); 2].map(|()| self.rng.one_of(&[1, 1, 2]));
+        let factors = given.map_or(factors, |(_, stride)| [stride as _, 1]);
         let axis = |word: &str| {
             let counter = |letter| letters.iter().position(|&other| other == letter).unwrap();
             let factors = if word.len() == 1 { [1, 1] } else { factors };
             Axis { terms: word.chars().map(counter).zip(factors).collect(), constant: 0 }
         };
         let narrow = match narrower(like.element) {
-            choices if choices.is_empty() || self.rng.percent(70) => like.element,
+            _ if given.is_some() => like.element,
+            choices if choices.is_empty() || self.rng.percent(60) => like.element,
             choices => self.rng.one_of(choices),
         };
         let [left, right, output] = [0, 1, 2].map(|operand| {
@@ -109,6 +150,9 @@ impl Builder<'_> {
             let shape = Vec::from_iter(axes.iter().map(|axis| axis.extent(&bounds)));
             let ty = self.tensor_type(if operand == 2 { like.element } else { narrow }, &shape);
             let var = match operand {
+                0 if given.is_some() => given.unwrap().0,
+                1 if given.is_some() && self.rng.percent(60) => self.random_constant(ty),
+                2 if given.is_some() && self.rng.percent(70) => self.zeros(ty),
                 _ if like.is_memref() => self.operand_like(like, ty.element, &shape),
                 0 | 1 if self.rng.percent(10 + 25 * operand) => self.random_constant(ty),
                 2 if self.rng.percent(40) => self.zeros(ty),
@@ -127,11 +171,13 @@ impl Builder<'_> {
         let combine = Some(match name.rsplit('_').next() {
             Some("max") => Binary::Max,
             Some("min") => Binary::Min,
+            Some("generic") if self.rng.percent(25) => Binary::Sub,
             _ => Binary::Add,
         });
         let nest = Nest { bounds, inputs: vec![left, right], outputs: vec![output], combine };
         let results = self.contraction(name, &attributes, nest);
         self.offer_all(&results);
+        results
     }
 
     pub fn zeros(&mut self, ty: Type) -> Var {
@@ -141,7 +187,7 @@ impl Builder<'_> {
 
     pub fn product_like(&mut self, like: Type) {
         let form = self.rng.one_of(&PRODUCTS);
-        self.instantiate(form, like, |builder, _| builder.size());
+        self.instantiate(form, like, None, |builder, _| builder.size());
     }
 
     pub fn product(&mut self) -> Option<()> {
@@ -153,7 +199,7 @@ impl Builder<'_> {
     pub fn window(&mut self) -> Option<()> {
         let element = self.element_where(|element| element.is_number() && !element.is_complex());
         let form = self.rng.one_of(&WINDOWS);
-        self.instantiate(form, Type::tensor(element, &[]), |builder, letter| match letter {
+        self.instantiate(form, Type::tensor(element, &[]), None, |builder, letter| match letter {
             'b' | 'p' | 'q' => builder.rng.between(1, 2),
             _ => builder.size().clamp(1, 5),
         });
@@ -163,13 +209,14 @@ impl Builder<'_> {
     /// Large enough for the packed product, and often with an elementwise operation to follow.
     pub fn large_product(&mut self) -> Option<()> {
         (!self.place.is_parallel && self.place.depth < 2).then_some(())?;
-        let element = self.element_where(|element| !narrower(element).is_empty());
-        let form = match self.rng.percent(70) {
-            true => self.rng.one_of(&PRODUCTS[..MATRIX_PRODUCTS]),
-            false => self.rng.one_of(&WINDOWS[..DENSE_CONVOLUTIONS]),
+        let element = self.element_where(Element::is_number);
+        let form = match self.rng.below(10) {
+            0..=2 => self.rng.one_of(&PRODUCTS[GENERIC_PRODUCTS]),
+            3..=6 => self.rng.one_of(&PRODUCTS),
+            _ => self.rng.one_of(&WINDOWS[..DENSE_CONVOLUTIONS]),
         };
         let large = self.recipe.sizes[3];
-        self.instantiate(form, Type::tensor(element, &[]), |builder, letter| match letter {
+        self.instantiate(form, Type::tensor(element, &[]), None, |builder, letter| match letter {
             'b' | 'p' | 'q' => builder.rng.between(1, 2),
             'h' | 'w' => large.isqrt(),
             _ => large + builder.rng.one_of(&[0, 0, 1, 7]),
@@ -182,5 +229,58 @@ impl Builder<'_> {
             builder.offer(result);
         });
         Some(())
+    }
+
+    /// A few layers of a convolutional network, with padding and scales between them.
+    pub fn network(&mut self) -> Option<()> {
+        (!self.place.is_parallel && self.place.depth < 2).then_some(())?;
+        let element = self.rng.one_of(&[Element::F32, Element::F64, Element::Int(32)]);
+        let (large, like) = (self.recipe.sizes[3].min(24), Type::tensor(element, &[]));
+        let batch = self.rng.between(1, 2);
+        let mut image = self.tensor_like(element, &[batch, 4, large / 3, large / 3 + 1]);
+        for _ in 0..self.rng.between(2, 3) {
+            if self.rng.percent(60) {
+                image = self.padded(image);
+            }
+            let &[batch, channels, height, width] = image.ty.shape() else { return None };
+            let (stride, window) = (self.rng.one_of(&[1, 1, 2]), self.rng.between(1, 4));
+            let (window, form) = (window.min(height).min(width), self.rng.one_of(&LAYERS));
+            let size = |builder: &mut Self, letter| match letter {
+                'b' => batch,
+                'k' => channels,
+                'p' | 'q' => window,
+                'h' => (height - window) / stride + 1,
+                'w' => (width - window) / stride + 1,
+                _ => builder.rng.one_of(&[5, 8, large]),
+            };
+            image = self.instantiate(form, like, Some((image, stride as i64)), size)[0];
+            for _ in 0..self.rng.below(3) {
+                self.used.insert(image.id);
+                image =
+                    if self.rng.percent(70) { self.by_channel(image) } else { self.updated(image) };
+            }
+            self.used.insert(image.id);
+        }
+        self.used.remove(&image.id);
+        self.offer(image);
+        Some(())
+    }
+
+    fn by_channel(&mut self, image: Var) -> Var {
+        let (element, shape) = (image.ty.element, image.ty.shape());
+        let constant = self.random_constant(Type::tensor(element, &shape[1..2]));
+        let nest = Nest {
+            bounds: shape.to_vec(),
+            inputs: vec![Access::identity(image), Access::new(constant, &[1])],
+            outputs: vec![Access::identity(self.empty(image.ty))],
+            combine: None,
+        };
+        let binary = self.rng.one_of(&[Binary::Mul, Binary::Sub, Binary::Add, Binary::Max]);
+        let body = self.block(self.inner_parallel(), &scalar_types(&nest), |builder, arguments| {
+            vec![builder.binary(binary, arguments[0], arguments[1])]
+        });
+        let text =
+            generic_text(&nest, &body.arguments, &format!("{body}{}", yield_text(&nest, &body)));
+        self.structured(nest, body, Vec::new(), text)[0]
     }
 }

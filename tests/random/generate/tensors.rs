@@ -185,6 +185,12 @@ impl Builder<'_> {
 
     pub fn pad(&mut self) -> Option<()> {
         let source = self.tensor_where(|ty| ty.rank() > 0 && (1..=200).contains(&ty.count()))?;
+        let result = self.padded(source);
+        self.offer(result);
+        Some(())
+    }
+
+    pub fn padded(&mut self, source: Var) -> Var {
         let ([low, high], ty) = self.padding(source.ty);
         let [low_text, high_text] = [&low, &high].map(|amounts| {
             list(amounts.iter().enumerate().map(|(axis, &amount)| {
@@ -203,7 +209,7 @@ impl Builder<'_> {
             body.labelled_region("tensor.yield"),
             source.ty
         );
-        let result = self.op(ty, text, move |machine| {
+        self.op(ty, text, move |machine| {
             let array = machine.array(source);
             tabulate(ty.shape(), |index| match unpadded(index, &low, array.shape()) {
                 Some(inner) => Ok(array[&inner[..]]),
@@ -212,8 +218,6 @@ impl Builder<'_> {
                     Ok(machine.run(&body, index)?[0].number())
                 }
             })
-        });
-        self.offer(result);
-        Some(())
+        })
     }
 }

@@ -1,15 +1,19 @@
 //! Recognises contractions and convolutions: multiply-adds over loops that fall into four groups.
 
-use mlir_memref_ir::Op;
+use mlir_memref_ir::{Op, Ty, Value};
 
+use crate::analysis::epilogue::Step;
 use crate::analysis::structured::{Generic, Operand};
 
-/// A `linalg.generic` whose body is `output += a * b`, on its first two inputs.
+/// A `linalg.generic` whose body is `output += a * b` or `output -= a * b`, on its first two inputs.
 pub(crate) struct Contraction<'a> {
     pub generic: &'a Generic,
     /// In the order of the inputs.
     pub factors: [Factor<'a>; 2],
     pub output: &'a Operand,
+    /// The type of the sums, which an epilogue may change before they are stored.
+    pub sum: Ty,
+    pub subtracts: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -32,28 +36,37 @@ pub(crate) fn is_widening(op: Op) -> bool {
     matches!(op.name(), "arith.extf" | "arith.extsi" | "arith.extui")
 }
 
+/// The operation that has widened a number to this one.
+pub(crate) fn widening(value: Value) -> Option<Op> {
+    value.definition().filter(|&op| is_widening(op))
+}
+
 pub(crate) fn is_multiplication(op: Op) -> bool {
-    matches!(op.name(), "arith.mulf" | "arith.muli")
+    matches!(op.name(), "arith.mulf" | "arith.muli" | "complex.mul")
 }
 
 impl<'a> Contraction<'a> {
     pub fn of(generic: &'a Generic) -> Option<Self> {
-        let multiply = generic.summand()?.1.definition().filter(|&op| is_multiplication(op))?;
+        let step = Step::of(generic)?;
+        let (term, subtracts) = step.term()?;
+        let multiply = term.definition().filter(|&op| is_multiplication(op))?;
         let factor = |input: usize| {
             let operand = generic.inputs.get(input)?;
             multiply.operands().into_iter().find_map(|value| {
-                let cast = value.definition().filter(|&op| is_widening(op));
+                let cast = widening(value);
                 (cast.map_or(value, |cast| cast.operand(0)) == operand.element)
                     .then(|| Factor { operand, cast: cast.map(Op::name) })
             })
         };
         let factors = [factor(0)?, factor(1)?];
-        let is_all = generic.body().len()
-            == 2 + factors.iter().filter(|factor| factor.cast.is_some()).count();
-        (is_all && generic.reductions.contains(&true)).then_some(Self {
+        let is_all =
+            step.ops.len() == 2 + factors.iter().filter(|factor| factor.cast.is_some()).count();
+        is_all.then_some(Self {
             generic,
             factors,
             output: &generic.outputs[0],
+            sum: term.ty(),
+            subtracts,
         })
     }
 
@@ -77,12 +90,5 @@ impl<'a> Contraction<'a> {
             .filter(matters)
             .collect();
         groups
-    }
-
-    /// The product of the sizes of some loops, if they are static. It saturates.
-    pub fn static_count(&self, loops: impl IntoIterator<Item = usize>) -> Option<i64> {
-        loops.into_iter().try_fold(1i64, |count, number| {
-            Some(count.saturating_mul(self.generic.static_size(number)?))
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use mlir_memref_ir::{Block, Op, Value};
 
-use crate::marks::CHECK;
+use crate::marks::{CHECK, COMPARED};
 
 /// What an operation does, apart from the operations inside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,6 +147,7 @@ pub(crate) fn use_of(user: Op, position: usize) -> Use {
     };
     match (user.name(), effect_of(user)) {
         ("memref.dim" | "memref.rank", _) => Use::Measure,
+        ("memref.extract_aligned_pointer_as_index", _) if user.has(COMPARED) => Use::Measure,
         ("arith.select", _) => Use::Flow(user.results()),
         ("func.return", _) => Use::Return,
         ("scf.yield" | "scf.condition" | "affine.yield" | "memref.alloca_scope.return", _) => {
@@ -212,6 +213,25 @@ pub(crate) fn is_destination(user: Op, position: usize) -> bool {
         _ => {
             user.dialect() == "linalg"
                 && matches!(effect_of(user), Effect::Write(first) if position >= first)
+        }
+    }
+}
+
+/// Erases what makes a value, if nothing uses it and that has no effect, and so on backwards.
+pub(crate) fn erase_if_unused(value: Value) {
+    let is_idle = |op: Op| match op.name() {
+        "linalg.generic" => {
+            !op.results().is_empty() && op.body().ops().into_iter().rev().skip(1).all(is_pure_step)
+        }
+        _ => matches!(effect_of(op), Effect::View | Effect::None) && op.regions().is_empty(),
+    };
+    let mut pending = vec![value];
+    while let Some(value) = pending.pop() {
+        if let Some(op) =
+            value.definition().filter(|&op| !op.is_erased() && op.is_unused() && is_idle(op))
+        {
+            pending.extend(op.operands());
+            op.erase();
         }
     }
 }

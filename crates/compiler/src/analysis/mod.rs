@@ -2,9 +2,11 @@
 
 pub(crate) mod aliases;
 pub(crate) mod calls;
+pub(crate) mod constants;
 pub(crate) mod contraction;
 pub(crate) mod csr;
 pub(crate) mod effects;
+pub(crate) mod epilogue;
 pub(crate) mod globals;
 pub(crate) mod interface;
 pub(crate) mod plan;

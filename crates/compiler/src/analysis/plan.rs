@@ -9,6 +9,12 @@ use crate::marks::PLAN;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Plan {
     Product(ProductPlan),
+    /// Depthwise convolutions, pooling and filters.
+    Window,
+    MatrixVector {
+        /// Whether each result is the dot product of elements that lie together.
+        is_by_rows: bool,
+    },
     /// The sum of two sparse matrices, row by row.
     Merge,
     /// A result with the structure of its one sparse input.
@@ -24,8 +30,8 @@ pub(crate) struct ProductPlan {
     /// Whether that is a constant, to be packed once.
     pub ahead: bool,
     pub tile: Tile,
-    /// Whether the output starts as the scalar in a third input, in place of its old contents.
-    pub has_initial: bool,
+    /// The steps of depth that one instruction takes.
+    pub group: i64,
 }
 
 /// The part of a product's output that stays in registers, in elements.
@@ -46,8 +52,10 @@ impl Plan {
                 packed: number("packed")? as usize,
                 ahead: entry("ahead").is_some(),
                 tile: Tile { rows: number("rows")? as usize, columns: number("columns")? },
-                has_initial: entry("has_initial").is_some(),
+                group: number("group")?,
             }),
+            "window" => Self::Window,
+            "matrix_vector" => Self::MatrixVector { is_by_rows: entry("by_rows").is_some() },
             "merge" => Self::Merge,
             "sampled" => Self::Sampled,
             _ => Self::Loops(entry("reason")?.text()),
@@ -57,6 +65,8 @@ impl Plan {
     pub fn kernel(&self) -> &'static str {
         match self {
             Self::Product(_) => "product",
+            Self::Window => "window",
+            Self::MatrixVector { .. } => "matrix_vector",
             Self::Merge => "merge",
             Self::Sampled => "sampled",
             Self::Loops(_) => "loops",
@@ -73,7 +83,11 @@ impl Plan {
                 entries.push(("rows", number(plan.tile.rows as i64)));
                 entries.push(("columns", number(plan.tile.columns)));
                 entries.extend(plan.ahead.then(|| ("ahead", context.unit())));
-                entries.extend(plan.has_initial.then(|| ("has_initial", context.unit())));
+                entries.push(("group", number(plan.group)));
+            }
+            Self::Window => {}
+            Self::MatrixVector { is_by_rows } => {
+                entries.extend(is_by_rows.then(|| ("by_rows", context.unit())))
             }
             Self::Loops(reason) => entries.push(("reason", context.string(reason))),
             Self::Merge | Self::Sampled => {}
@@ -101,6 +115,7 @@ impl fmt::Display for Plan {
                     tile.rows, tile.columns
                 )
             }
+            Self::Window | Self::MatrixVector { .. } => Ok(()),
             Self::Loops(reason) => write!(f, ", because {reason}"),
             Self::Merge | Self::Sampled => Ok(()),
         }

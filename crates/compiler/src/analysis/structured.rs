@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use mlir_memref_ir::{Attr, Builder, Expr, Map, Op, Value};
 
-use crate::analysis::plan::Plan;
+use crate::analysis::epilogue::Epilogue;
 
 #[derive(Clone)]
 pub(crate) struct Generic {
@@ -104,6 +104,13 @@ impl Generic {
         self.sources(number).find_map(|(value, axis)| value.ty().shape()[axis])
     }
 
+    /// The product of the sizes of some loops, if they are static. It saturates.
+    pub fn static_count(&self, loops: impl IntoIterator<Item = usize>) -> Option<i64> {
+        loops
+            .into_iter()
+            .try_fold(1i64, |count, own| Some(count.saturating_mul(self.static_size(own)?)))
+    }
+
     /// The size of each loop.
     pub fn sizes(&self, b: Builder) -> Vec<Value> {
         let size = |number| match self.static_size(number) {
@@ -122,8 +129,7 @@ impl Generic {
 
     /// Whether the result is the same whatever `output` holds.
     pub fn ignores_old_contents(&self, output: &Operand) -> bool {
-        self.overwrites(output)
-            || matches!(Plan::of(self.op), Some(Plan::Product(plan)) if plan.has_initial)
+        self.overwrites(output) || Epilogue::of(self).is_some()
     }
 
     /// The value with which it fills its only output, if that is all that it does.

@@ -2,16 +2,24 @@
 //!
 //! [`select`] leaves a [`Plan`] on each operation, and emitting only follows it.
 
+pub(crate) mod epilogue;
 pub(crate) mod fusion;
+pub(crate) mod layout;
 mod loops;
 pub(crate) mod math;
+mod matrix_vector;
 mod merge;
 mod nests;
 mod outliner;
+pub(crate) mod overlap;
+pub(crate) mod padding;
 mod product;
+pub(crate) mod restate;
 mod sampled;
+pub(crate) mod scales;
 pub(crate) mod select;
 pub(crate) mod streams;
+mod sweep;
 
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::Op;
@@ -40,10 +48,17 @@ pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
 pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
     let (aliases, mut outliner) = (Aliases::of(module), Outliner::new(module, options.threads));
     nests::outline_loops(module, &aliases, &mut outliner);
-    let mut products = product::Products::new(module, target.caches, options);
+    let mut products = product::Products::new(module, target, options);
     for generic in module.walk().filter_map(Generic::of) {
-        if let Some(Plan::Product(plan)) = Plan::of(generic.op) {
-            outliner.outline(products.emit(&generic, plan, &aliases), Freedom::None);
+        match Plan::of(generic.op) {
+            Some(Plan::Product(plan)) => products.emit(&generic, plan, &aliases, &mut outliner),
+            Some(Plan::MatrixVector { is_by_rows: true }) => {
+                matrix_vector::emit(&generic, &mut outliner, options.exact_arithmetic)
+            }
+            Some(Plan::Window | Plan::MatrixVector { .. }) => {
+                sweep::emit(&generic, &mut outliner, options.exact_arithmetic)
+            }
+            _ => {}
         }
     }
     products.finish();

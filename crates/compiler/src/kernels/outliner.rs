@@ -17,8 +17,8 @@ const MOST_INLINED: usize = 4;
 const GUESSED_ITERATIONS: i64 = 16;
 
 /// What a product's site takes from the LLVM dialect.
-const ADDRESSING: [&str; 4] =
-    ["llvm.getelementptr", "llvm.inttoptr", "llvm.mlir.constant", "llvm.store"];
+const ADDRESSING: [&str; 5] =
+    ["llvm.getelementptr", "llvm.inttoptr", "llvm.load", "llvm.mlir.constant", "llvm.store"];
 
 pub(super) struct Outliner {
     module: Op,
@@ -26,6 +26,7 @@ pub(super) struct Outliner {
     /// Each function's name, by its contents.
     names: HashMap<Vec<Token>, String>,
     calls: usize,
+    adopted: usize,
 }
 
 /// What is known about a nest.
@@ -40,7 +41,7 @@ pub(crate) enum Freedom {
 
 impl Outliner {
     pub fn new(module: Op, threads: usize) -> Self {
-        Self { module, threads, names: HashMap::new(), calls: 0 }
+        Self { module, threads, names: HashMap::new(), calls: 0, adopted: 0 }
     }
 
     /// Replaces `nest`, which has no results, with a call.
@@ -67,22 +68,30 @@ impl Outliner {
         if nest.has(OUT_OF_LINE) || self.calls > MOST_INLINED {
             function.flag(OUT_OF_LINE);
         }
-        let call = b.call(&self.name(function), &[range, captures].concat());
+        let name = self.name(function, format!("mlir_memref.nest.{}", self.calls));
+        let call = b.call(&name, &[range, captures].concat());
         if is_parallel {
             call.flag(PARALLEL);
         }
         nest.erase();
     }
 
+    /// The name by which to call a function that a kernel has generated.
+    pub fn adopt(&mut self, function: Op) -> String {
+        self.adopted += 1;
+        let name = format!("mlir_memref.{}.{}", function.symbol(), self.adopted);
+        self.name(function, name)
+    }
+
     /// Names a new function, or erases it in favour of an identical one.
-    fn name(&mut self, function: Op) -> String {
+    fn name(&mut self, function: Op, name: String) -> String {
         match self.names.entry(tokens(function)) {
             Entry::Occupied(known) => {
                 function.erase();
                 known.get().clone()
             }
             Entry::Vacant(new) => {
-                let name = new.insert(format!("mlir_memref.nest.{}", self.calls));
+                let name = new.insert(name);
                 function.set_attr("sym_name", function.context().string(name));
                 name.clone()
             }

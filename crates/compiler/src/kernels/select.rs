@@ -6,14 +6,16 @@ use mlir_memref_format::error::Location;
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, Op};
 
-use super::{merge, product, sampled};
+use super::{epilogue, matrix_vector, merge, product, sampled, sweep};
 use crate::analysis::aliases::Aliases;
 use crate::analysis::globals::has_elements;
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, touches_sparse};
+use crate::request::Options;
 
 /// Each offers a plan, or declines. The first plan is taken.
-const KERNELS: [fn(&Generic, &Selection) -> Offer; 3] = [sampled::plan, merge::plan, product::plan];
+const KERNELS: [fn(&Generic, &Selection) -> Offer; 5] =
+    [sampled::plan, merge::plan, product::plan, sweep::plan, matrix_vector::plan];
 
 const ELEMENTWISE: &str = "it only computes element by element";
 const UNNAMED: &str = "an operation";
@@ -30,6 +32,7 @@ pub(super) enum Declined {
 /// What a kernel may go by, besides the operation.
 pub(super) struct Selection<'a> {
     pub target: &'a Target,
+    pub is_exact: bool,
     pub aliases: Aliases,
     /// The names of the constant globals whose elements are in the module.
     pub constants: HashSet<String>,
@@ -39,10 +42,21 @@ pub(super) fn require(holds: bool, otherwise: &'static str) -> Result<(), Declin
     if holds { Ok(()) } else { Err(Declined::Because(otherwise)) }
 }
 
-pub(crate) fn select(module: Op, target: &Target) {
-    let constants =
-        module.body().ops().into_iter().filter(|&op| has_elements(op)).map(Op::symbol).collect();
-    let selection = Selection { target, aliases: Aliases::of(module), constants };
+impl<'a> Selection<'a> {
+    pub fn new(module: Op, options: &Options, target: &'a Target) -> Self {
+        let constants = module
+            .body()
+            .ops()
+            .into_iter()
+            .filter(|&op| has_elements(op))
+            .map(Op::symbol)
+            .collect();
+        Self { target, is_exact: options.exact_arithmetic, aliases: Aliases::of(module), constants }
+    }
+}
+
+pub(crate) fn select(module: Op, options: &Options, target: &Target) {
+    let selection = Selection::new(module, options, target);
     for generic in module.walk().filter_map(Generic::of) {
         let mut reasons = Vec::new();
         let plan = KERNELS.iter().find_map(|plan| match plan(&generic, &selection) {
@@ -53,8 +67,10 @@ pub(crate) fn select(module: Op, target: &Target) {
                 None
             }
         });
+        if matches!(plan, Some(Plan::Product(_) | Plan::Window)) {
+            epilogue::take_initial(&generic, selection.is_exact);
+        }
         match plan {
-            Some(Plan::Product(plan)) => Plan::Product(product::take_initial(&generic, plan)),
             Some(plan) => plan,
             None => {
                 Plan::Loops(reasons.first().copied().unwrap_or_else(|| kind_of(&generic)).into())

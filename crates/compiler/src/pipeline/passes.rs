@@ -82,9 +82,15 @@ pub(super) const PASSES: &[Pass] = &[
     // This folds a product into the sparse multiplication that samples it, which reassociates.
     pass("fuse", "sample-products", &[Fast, Sparse, Relaxed], Upstream("pre-sparsification-rewrite")),
     pass("fuse", "fold-structure", &[Fast], Edit(kernels::fusion::fold_structure)),
-    pass("fuse", "select", &[Fast], Run(select)),
-    pass("fuse", "fuse", &[Fast], Run(fuse)),
+    pass("fuse", "test-overlap", &[Fast], Edit(kernels::overlap::test_at_run_time)),
+    pass("fuse", "restate-products", &[Fast], Run(restate_products)),
+    pass("fuse", "fold-scales", &[Fast, Relaxed], Edit(kernels::scales::fold_into_weights)),
+    pass("fuse", "select", &[Fast], Emit(kernels::select::select)),
+    pass("fuse", "fuse", &[Fast], Edit(kernels::fusion::fuse)),
+    pass("fuse", "epilogues", &[Fast], Run(attach_epilogues)),
     pass("fuse", "note-kernels", &[Fast, Profiled], Run(note_kernels)),
+    pass("fuse", "layouts", &[Fast], Edit(kernels::layout::choose)),
+    pass("fuse", "pad-in-place", &[Fast], Edit(kernels::padding::pad_in_place)),
     pass("fuse", "emit-sparse", &[Fast, Sparse], Emit(kernels::emit_sparse)),
 
     pass("sparsify", "sparse-destinations", &[BuiltIn, Sparse], Edit(memory::destinations::unshare)),
@@ -276,13 +282,16 @@ fn clean_buffers(unit: &mut Unit) -> Result<()> {
     cse(&mut unit.ir)
 }
 
-fn select(unit: &mut Unit) -> Result<()> {
-    kernels::select::select(unit.module(), &unit.request.target);
-    Ok(())
+fn restate_products(unit: &mut Unit) -> Result<()> {
+    // Products that share an operand then share its conversion.
+    match kernels::restate::restate_products(unit.module(), unit.options(), &unit.request.target) {
+        true => cse(&mut unit.ir),
+        false => Ok(()),
+    }
 }
 
-fn fuse(unit: &mut Unit) -> Result<()> {
-    kernels::fusion::fuse(unit.module());
+fn attach_epilogues(unit: &mut Unit) -> Result<()> {
+    kernels::epilogue::attach_consumers(unit.module());
     unit.plans = kernels::select::describe(&unit.ir, &unit.source_names);
     Ok(())
 }

@@ -22,7 +22,7 @@ const SLOTS: [(TableSlot, &str); 8] = [
 ];
 
 /// Each feature's bits in what `cpuid.ll` gives. Wide registers also need the system to save them.
-const X86_FEATURES: [(&str, &[u8]); 19] = [
+const X86_FEATURES: [(&str, &[u8]); 21] = [
     ("sse3", &[0]),
     ("ssse3", &[9]),
     ("fma", &[12]),
@@ -42,6 +42,8 @@ const X86_FEATURES: [(&str, &[u8]); 19] = [
     ("avx512bw", &[62]),
     ("avx512vl", &[63]),
     ("lzcnt", &[69]),
+    ("avx512vnni", &[107]),
+    ("avxvnni", &[108]),
 ];
 
 /// A slot of the table that the caller must fill.

@@ -6,117 +6,140 @@
 //!
 //! A block of B is packed into panels, a few vectors wide, that stay in the L2 cache. A is read
 //! where it lies, one broadcast element at a time. A tile of C stays in registers for the depth of
-//! the block. Each element is summed in the order that the operation's own loops would use.
+//! the block. Where the target has a dot product of narrow integers, each lane takes a *group* of
+//! neighbours along the depth at once.
 
+mod finish;
 mod packing;
+mod panels;
 mod parameters;
 mod plan;
 mod site;
+mod staging;
 mod tables;
 mod tasks;
 mod tiles;
+mod weights;
 
 pub(crate) use packing::Packing;
-pub(super) use plan::{plan, take_initial};
+pub(super) use plan::{LEAST_COLUMNS, LEAST_WORK, plan};
 pub(super) use site::Products;
 
-use mlir_memref_format::target::Caches;
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use mlir_memref_format::target::{DotProduct, Target};
 use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use crate::analysis::plan::Tile;
 use crate::marks::{OUT_OF_LINE, OVERWRITTEN};
+use crate::request::Options;
 use parameters::{Kind, Parameters};
-use tables::Tables;
 
-/// What one generated product is for. A and B each come with the cast that widens them to C's type.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Variant {
-    a: (Ty, Option<&'static str>),
-    b: (Ty, Option<&'static str>),
-    c: Ty,
-    tile: Tile,
+/// What all of a module's products share.
+struct Shared<'a> {
+    module: Op,
+    target: &'a Target,
+    options: &'a Options,
+    /// The routines that have been generated.
+    defined: RefCell<HashSet<String>>,
 }
 
-struct Product {
-    /// A, B and C.
-    pub pointers: [Value; 3],
-    /// Offsets in A, B and C.
-    pub batches: Tables,
-    /// Offsets in A and C.
-    pub rows: Tables,
-    /// Offsets in B and C.
-    pub columns: Tables,
-    /// Offsets in A and B.
-    pub depth: Tables,
-    /// All of B, already packed.
-    pub packed: Option<Value>,
-    /// What to take every element of C for, in place of reading it.
-    pub initial: Option<Value>,
-}
-
+/// What one product's code is for.
 #[derive(Clone, Copy)]
-struct Gemm {
-    number: usize,
-    variant: Variant,
-    caches: Caches,
-    threads: i64,
-    is_exact: bool,
+struct Gemm<'a> {
+    shared: &'a Shared<'a>,
+    /// B's elements, with the cast that makes factors of them.
+    source: (Ty, Option<&'static str>),
+    /// The elements of A and of the panels.
+    factor: Ty,
+    sum: Ty,
+    tile: Tile,
+    dot: Option<&'static DotProduct>,
+    subtracts: bool,
+    /// Whether B's neighbours in memory lie along the depth.
+    is_transposed: bool,
+    /// The rows of the product, if they are static.
+    rows: Option<i64>,
+    /// Whether all of B is in panels already.
+    is_packed: bool,
 }
 
 fn scratch(b: Builder, ty: &str, sizes: &[Value]) -> Value {
     b.located(b.location.marked(OVERWRITTEN)).allocate("memref.alloc", b.context.ty(ty), sizes)
 }
 
-impl Gemm {
-    fn generate(&self, module: Op) {
-        self.define(module, Self::extend);
-        self.define(module, Self::pack);
-        self.define(module, Self::block);
-        self.define(module, Self::tasks);
-    }
+fn round_up(b: Builder, count: Value, unit: Value) -> Value {
+    b.mul(b.div_ceil(count, unit), unit)
+}
 
-    fn define<P: Parameters>(&self, module: Op, body: fn(&Self, Builder, P)) {
-        let top = Builder::at_end(module.body());
+impl Gemm<'_> {
+    /// A function that takes `P`, and then values of the types of `rest`.
+    fn function<P: Parameters>(
+        &self,
+        name: &str,
+        rest: &[Value],
+        body: impl FnOnce(Builder, P, &[Value]),
+    ) -> Op {
+        let top = Builder::at_end(self.shared.module.body());
         let ty = |kind: &Kind| match kind {
             Kind::Pointer => top.context.pointer(),
             Kind::Index => top.context.index(),
             Kind::Flag => top.context.integer(1),
-            Kind::Sum => self.variant.c,
+            Kind::Sum => self.sum,
         };
-        let types: Vec<_> = P::KINDS.iter().map(ty).collect();
-        let function = top
-            .function(&self.name::<P>(), &types, |b, values| body(self, b, P::from_values(values)));
+        let types: Vec<_> =
+            P::KINDS.iter().map(ty).chain(rest.iter().map(|own| own.ty())).collect();
+        let function = top.function(name, &types, |b, values| {
+            let (fixed, rest) = values.split_at(P::KINDS.len());
+            body(b, P::from_values(fixed), rest)
+        });
         function.flag(OUT_OF_LINE);
-        // What should be vectors already is, and only the loop that holds a tile gains by unrolling.
-        for repeat in function.find(&["scf.for"]) {
-            let unroll =
-                if repeat.results().is_empty() { "disable = true" } else { "count = 2 : i32" };
-            repeat.hint(&format!("vectorize = <disable = true>, unroll = <{unroll}>"));
+        function
+    }
+
+    /// Calls a routine, which is generated at its first use. `name` says all that its code depends on.
+    fn call<P: Parameters>(
+        &self,
+        b: Builder,
+        name: &str,
+        parameters: P,
+        body: impl FnOnce(Builder, P),
+    ) {
+        let name = format!("mlir_memref.gemm.{name}");
+        if self.shared.defined.borrow_mut().insert(name.clone()) {
+            keep_loops(self.function(&name, &[], |b, parameters, _| body(b, parameters)));
         }
-    }
-
-    fn call<P: Parameters>(&self, b: Builder, parameters: P) -> Op {
-        b.call(&self.name::<P>(), &parameters.into_values())
-    }
-
-    fn name<P: Parameters>(&self) -> String {
-        format!("mlir_memref.gemm.{}.{}", self.number, P::FUNCTION)
+        b.call(&name, &parameters.into_values());
     }
 
     /// The columns of a tile, and of a panel.
     fn width(&self) -> i64 {
-        self.variant.tile.columns
+        self.tile.columns
     }
 
     fn height(&self) -> i64 {
-        self.variant.tile.rows as i64
+        self.tile.rows as i64
     }
 
-    fn vector(&self) -> Ty {
-        self.variant.c.vector_of(self.width())
+    /// The sums in a register.
+    fn lanes(&self) -> i64 {
+        self.shared.target.vector_unit().bytes / self.sum.size().unwrap_or(8)
     }
 
-    fn element_size(&self) -> i64 {
-        self.variant.c.size().unwrap_or(8)
+    fn group(&self) -> i64 {
+        self.dot.map_or(1, |dot| dot.group)
+    }
+
+    fn factor_size(&self) -> i64 {
+        self.factor.size().unwrap_or(8)
+    }
+}
+
+/// What should be vectors already is, and only the loop that holds a tile gains by unrolling.
+fn keep_loops(function: Op) {
+    for repeat in function.find(&["scf.for"]) {
+        let unroll = if repeat.results().is_empty() { "disable = true" } else { "count = 2 : i32" };
+        repeat.hint(&format!("vectorize = <disable = true>, unroll = <{unroll}>"));
     }
 }

@@ -12,10 +12,13 @@ pub(crate) struct Packing {
     /// This and the strides count elements.
     pub(super) offset: i64,
     /// The size and stride of each loop.
+    pub(super) batches: Vec<(i64, i64)>,
     pub(super) columns: Vec<(i64, i64)>,
     pub(super) depth: Vec<(i64, i64)>,
     /// The columns of a panel.
     pub(super) width: i64,
+    /// The neighbours along the last loop of the depth that share a lane.
+    pub(super) group: i64,
     pub(super) from: Ty,
     pub(super) to: Ty,
     pub(super) is_signed: bool,
@@ -29,7 +32,8 @@ impl Packing {
         };
         context.array([
             context.string(&self.source),
-            context.i64s(&[self.offset, self.width, self.is_signed.into()]),
+            context.i64s(&[self.offset, self.width, self.group, self.is_signed.into()]),
+            loops(&self.batches),
             loops(&self.columns),
             loops(&self.depth),
             self.from.to_attr(),
@@ -38,15 +42,19 @@ impl Packing {
     }
 
     pub fn from_attr(attr: Attr) -> Option<Self> {
-        let [source, numbers, columns, depth, from, to] = attr.elements()[..] else { return None };
-        let [offset, width, is_signed] = numbers.integers()[..] else { return None };
+        let [source, numbers, batches, columns, depth, from, to] = attr.elements()[..] else {
+            return None;
+        };
+        let [offset, width, group, is_signed] = numbers.integers()[..] else { return None };
         let loops = |attr: Attr| attr.integers().chunks(2).map(|pair| (pair[0], pair[1])).collect();
         Some(Self {
             source: source.text(),
             offset,
+            batches: loops(batches),
             columns: loops(columns),
             depth: loops(depth),
             width,
+            group,
             from: from.as_ty()?,
             to: to.as_ty()?,
             is_signed: is_signed != 0,
@@ -58,8 +66,12 @@ impl Packing {
         let count = |loops: &[(i64, i64)]| {
             loops.iter().fold(1i64, |count, (size, _)| count.saturating_mul(*size))
         };
-        (count(&self.columns).saturating_add(self.width - 1) / self.width * self.width)
-            .saturating_mul(count(&self.depth))
+        let round_up = |count: i64, unit: i64| count.saturating_add(unit - 1) / unit * unit;
+        let (outer, last) = self.depth.split_at(self.depth.len().saturating_sub(1));
+        round_up(count(&self.columns), self.width)
+            .saturating_mul(round_up(count(last), self.group))
+            .saturating_mul(count(outer))
+            .saturating_mul(count(&self.batches))
     }
 
     /// Whether each element is among the first `count` of the source.
@@ -68,8 +80,8 @@ impl Packing {
             let reach = (size - 1).checked_mul(stride)?;
             Some((low.checked_add(reach.min(0))?, high.checked_add(reach.max(0))?))
         };
-        let range =
-            self.columns.iter().chain(&self.depth).try_fold((self.offset, self.offset), reach);
+        let mut loops = self.batches.iter().chain(&self.columns).chain(&self.depth);
+        let range = loops.try_fold((self.offset, self.offset), reach);
         self.length() > 0 && range.is_some_and(|(low, high)| low >= 0 && high < count)
     }
 
@@ -78,6 +90,7 @@ impl Packing {
         let widened = (self.from != self.to).then(|| self.widen(source));
         let source = widened.as_deref().unwrap_or(source);
         match self.to.size() {
+            Some(1) => self.gather::<1>(source, panels),
             Some(2) => self.gather::<2>(source, panels),
             Some(4) => self.gather::<4>(source, panels),
             _ => self.gather::<8>(source, panels),
@@ -86,15 +99,22 @@ impl Packing {
 
     fn gather<const SIZE: usize>(&self, source: &[u8], panels: &mut Vec<u8>) {
         let (elements, start) = (source.as_chunks::<SIZE>().0, panels.len());
-        let (columns, depth, width) =
-            (offsets(&self.columns), offsets(&self.depth), self.width as usize);
+        let (columns, depth) = (offsets(&self.columns), offsets(&self.depth));
+        let (width, group) = (self.width as usize, self.group as usize);
+        let run = self.depth.last().map_or(1, |&(size, _)| size as usize);
         panels.resize(start + self.length() as usize * SIZE, 0);
-        let mut rows = panels[start..].as_chunks_mut::<SIZE>().0.chunks_mut(width);
-        for columns in columns.chunks(width) {
-            for (step, row) in depth.iter().zip(&mut rows) {
-                // Lanes past the last column stay zero. They are computed, but never stored.
-                for (lane, column) in row.iter_mut().zip(columns) {
-                    *lane = elements[(self.offset + step + column) as usize];
+        let mut rows = panels[start..].as_chunks_mut::<SIZE>().0.chunks_mut(width * group);
+        // What lies past the last column, or past the end of a run, stays zero.
+        for batch in offsets(&self.batches) {
+            for columns in columns.chunks(width) {
+                let groups = depth.chunks(run).flat_map(|run| run.chunks(group));
+                for (steps, row) in groups.zip(&mut rows) {
+                    for (position, step) in steps.iter().enumerate() {
+                        let first = self.offset + batch + step;
+                        for (lane, column) in columns.iter().enumerate() {
+                            row[lane * group + position] = elements[(first + column) as usize];
+                        }
+                    }
                 }
             }
         }

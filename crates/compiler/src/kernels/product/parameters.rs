@@ -13,7 +13,6 @@ pub(super) enum Kind {
 }
 
 pub(super) trait Parameters {
-    const FUNCTION: &str;
     const KINDS: &[Kind];
 
     fn from_values(values: &[Value]) -> Self;
@@ -21,14 +20,14 @@ pub(super) trait Parameters {
 }
 
 macro_rules! parameters {
-    ($(#[$doc:meta])* $function:literal $name:ident { $($(#[$about:meta])* $field:ident: $kind:ident,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $kind:ident,)* }) => {
         $(#[$doc])*
+        #[derive(Clone, Copy)]
         pub(super) struct $name {
             $($(#[$about])* pub $field: Value,)*
         }
 
         impl Parameters for $name {
-            const FUNCTION: &str = $function;
             const KINDS: &[Kind] = &[$(Kind::$kind),*];
 
             fn from_values(values: &[Value]) -> Self {
@@ -45,17 +44,19 @@ macro_rules! parameters {
 
 parameters! {
     /// Adds an outer loop to a table of `count` offsets.
-    "extend" Extend {
+    Extend {
         table: Pointer,
         count: Index,
         size: Index,
+        /// Points beyond this one repeat it.
+        last: Index,
         stride: Index,
     }
 }
 
 parameters! {
     /// Copies B into panels, each of which holds one row of a tile's width after another.
-    "pack" Pack {
+    Pack {
         panels: Pointer,
         source: Pointer,
         column_offsets: Pointer,
@@ -68,7 +69,7 @@ parameters! {
 
 parameters! {
     /// Multiplies some rows of A by a packed block of B.
-    "block" MultiplyBlock {
+    MultiplyBlock {
         a: Pointer,
         panels: Pointer,
         c: Pointer,
@@ -87,15 +88,14 @@ parameters! {
 
 parameters! {
     /// Runs a range of the tasks. As in any call that threads share, that range and the work come first.
-    "tasks" Tasks {
+    Tasks {
         first: Index,
         end: Index,
         work: Index,
         a: Pointer,
+        /// B, or all of its panels.
         b: Pointer,
         c: Pointer,
-        /// All of B in panels, if `is_packed`.
-        packed: Pointer,
         /// This and the next eight are tables: a group's offsets in an operand.
         batch_a: Pointer,
         batch_b: Pointer,
@@ -112,8 +112,22 @@ parameters! {
         block_rows: Index,
         block_width: Index,
         block_depth: Index,
-        is_packed: Flag,
+        /// The rows that an epilogue takes at a time. With one, C's tables are those of its sums.
+        strip: Index,
         has_initial: Flag,
         initial: Sum,
+    }
+}
+
+parameters! {
+    /// Applies the epilogue to some sums, the first of which is for this batch, row and column.
+    FinishStrip {
+        sums: Pointer,
+        stride: Index,
+        batch: Index,
+        row: Index,
+        column: Index,
+        rows: Index,
+        columns: Index,
     }
 }

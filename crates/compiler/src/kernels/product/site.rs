@@ -1,213 +1,210 @@
-//! Puts a call of the generated product in the place of an operation, with constants packed ahead.
+//! Puts a call of the generated product in the place of an operation.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::cmp::Reverse;
 
-use mlir_memref_format::target::Caches;
-use mlir_memref_ir::{Builder, Expr, Op, Value};
+use mlir_memref_format::target::Target;
+use mlir_memref_ir::{Builder, Map, Op, Value};
 
-use super::packing::Packing;
-use super::tables::Tables;
-use super::{Gemm, Product, Variant};
-use crate::analysis::aliases::{Aliases, Root};
-use crate::analysis::contraction::{Contraction, Factor, Groups};
-use crate::analysis::effects::{Effect, effect_of};
-use crate::analysis::globals::has_elements;
+use super::finish::{Array, Finish};
+use super::plan::grouped_loop;
+use super::tables::{Loop, Tables};
+use super::tasks::{A, B, C, Product};
+use super::weights::Weights;
+use super::{Gemm, Shared, round_up, staging};
+use crate::analysis::aliases::Aliases;
+use crate::analysis::contraction::{Contraction, Groups};
+use crate::analysis::effects::erase_if_unused;
+use crate::analysis::epilogue::Epilogue;
 use crate::analysis::plan::ProductPlan;
 use crate::analysis::structured::{Generic, Operand};
-use crate::analysis::types::MAX_GLOBAL_BYTES;
-use crate::analysis::types::global_bytes;
-use crate::marks::PACKINGS;
+use crate::kernels::outliner::{Freedom, Outliner};
 use crate::request::Options;
 
 pub(in crate::kernels) struct Products<'a> {
-    module: Op,
-    caches: Caches,
-    options: &'a Options,
-    constants: HashMap<String, Op>,
-    global_bytes: i64,
-    gemms: HashMap<Variant, Gemm>,
-    /// The global that holds each packed constant.
-    packed: HashMap<Packing, Op>,
+    shared: Shared<'a>,
+    weights: Weights,
+}
+
+/// One operation, with its operands as the product will read them.
+struct Site<'a> {
+    generic: &'a Generic,
+    gemm: Gemm<'a>,
+    groups: Groups,
+    /// A, B, C, and the arrays that the epilogue reads.
+    operands: Vec<Operand>,
+    /// The global that holds B's panels.
+    packed: Option<Op>,
+    is_complex: bool,
 }
 
 impl<'a> Products<'a> {
-    pub fn new(module: Op, caches: Caches, options: &'a Options) -> Self {
-        let globals = module.find(&["memref.global"]);
-        let constants = globals
-            .iter()
-            .filter(|&&global| has_elements(global))
-            .map(|&global| (global.symbol(), global))
-            .collect();
-        let global_bytes = globals.into_iter().map(global_bytes).sum();
-        Self {
-            module,
-            caches,
-            options,
-            constants,
-            global_bytes,
-            gemms: HashMap::new(),
-            packed: HashMap::new(),
-        }
+    pub fn new(module: Op, target: &'a Target, options: &'a Options) -> Self {
+        let shared = Shared { module, target, options, defined: RefCell::default() };
+        Self { shared, weights: Weights::of(module) }
     }
 
-    /// Replaces the operation with one that holds all of the new code, and returns that.
-    pub fn emit(&mut self, generic: &Generic, plan: ProductPlan, aliases: &Aliases) -> Op {
+    pub fn emit(
+        &mut self,
+        generic: &Generic,
+        plan: ProductPlan,
+        aliases: &Aliases,
+        outliner: &mut Outliner,
+    ) {
         let contraction = Contraction::of(generic).expect("a planned operation keeps its body");
-        let ([a, b], groups) = (
-            [1 - plan.packed, plan.packed].map(|input| contraction.factors[input]),
-            contraction.groups(plan.packed),
-        );
-        let widened = |factor: Factor| (factor.operand.element.ty(), factor.cast);
-        let variant = Variant {
-            a: widened(a),
-            b: widened(b),
-            c: contraction.output.element.ty(),
-            tile: plan.tile,
+        let [a, b] = [1 - plan.packed, plan.packed].map(|input| contraction.factors[input]);
+        let (before, mut groups) = (Builder::before(generic.op), contraction.groups(plan.packed));
+        let is_complex = contraction.sum.complex_part().is_some();
+        let sum = contraction.sum.complex_part().unwrap_or(contraction.sum);
+        let dot = self.shared.target.dot_products().find(|dot| dot.group == plan.group);
+        // The loop may since have turned out to have only one step.
+        let (dot, grouped) = dot.zip(grouped_loop(&contraction, plan.packed)).unzip();
+        if plan.ahead && (sum.is_signless() || !self.shared.options.exact_arithmetic) {
+            // Panels can be packed in any order, so the depth follows A's memory.
+            let stride =
+                |number| a.operand.static_stride(number).map_or(i64::MAX, i64::saturating_abs);
+            groups.depth.sort_by_key(|&number| Reverse(stride(number)));
+        }
+        groups.depth.sort_by_key(|&number| Some(number) == grouped);
+        let is_along = |loops: &[usize]| {
+            loops.last().is_some_and(|&number| b.operand.static_stride(number) == Some(1))
         };
-        let gemm = self.gemm(variant);
+        let mut gemm = Gemm {
+            shared: &self.shared,
+            source: if is_complex { (sum, None) } else { (b.operand.element.ty(), b.cast) },
+            factor: dot.map_or(sum, |dot| sum.context().integer(32 / dot.group as u32)),
+            sum,
+            tile: plan.tile,
+            dot,
+            subtracts: contraction.subtracts,
+            is_transposed: is_along(&groups.depth) && !is_along(&groups.columns) && !is_complex,
+            rows: generic.static_count(groups.rows.iter().copied()),
+            is_packed: false,
+        };
         // Weights that cannot be packed ahead are packed in each call, like any other operand.
-        let packing =
-            plan.ahead.then(|| self.packing(&contraction, b.operand, &groups, variant, aliases));
-        let packed = packing.flatten().map(|packing| self.packed(packing));
+        let pack = || self.weights.pack(generic, b.operand, &groups, &gemm, aliases);
+        let packed = plan.ahead.then(pack).flatten();
+        gemm.is_packed = packed.is_some();
 
-        let before = Builder::before(generic.op);
-        let site = before.count_loop(before.index(1), |site, _| {
-            let sizes = generic.sizes(site);
-            let [(a, a_strides), (c, c_strides)] =
-                [a.operand, contraction.output].map(|operand| addressing(site, operand));
-            let packed = packed.map(|global| site.pointer_to(site.get_global(global)));
-            let (b, b_strides) = match packed {
-                Some(panels) => (panels, vec![site.index(0); sizes.len()]),
-                None => addressing(site, b.operand),
-            };
-            let tables = |loops: &[usize], strides: &[&Vec<Value>]| {
-                let pick = |values: &Vec<Value>| {
-                    loops.iter().map(|&number| values[number]).collect::<Vec<_>>()
-                };
-                Tables::build(
-                    site,
-                    &gemm,
-                    &pick(&sizes),
-                    &strides.iter().copied().map(pick).collect::<Vec<_>>(),
-                )
-            };
-            let product = Product {
-                pointers: [a, b, c],
-                batches: tables(&groups.batches, &[&a_strides, &b_strides, &c_strides]),
-                rows: tables(&groups.rows, &[&a_strides, &c_strides]),
-                columns: tables(&groups.columns, &[&b_strides, &c_strides]),
-                depth: tables(&groups.depth, &[&a_strides, &b_strides]),
-                packed,
-                initial: plan.has_initial.then(|| generic.inputs[2].value),
-            };
-            gemm.multiply(site, product);
-        });
+        let mut operands = vec![a.operand.clone(), b.operand.clone(), contraction.output.clone()];
+        let read_last = Epilogue::of(generic).into_iter().flat_map(Epilogue::inputs);
+        operands.extend(read_last.filter(|input| input.value.ty().is_memref()).cloned());
+        let (position, staged) = match is_complex {
+            true => (B, Some(staging::with_rotation(before, b.operand))),
+            false => (A, staging::widened(before, a, gemm.factor, grouped.zip(Some(plan.group)))),
+        };
+        if let Some(staged) = &staged {
+            (operands[position].value, operands[position].map) =
+                (staged.memref, staged.map.clone());
+        }
+        let site = Site { generic, gemm, groups, operands, packed, is_complex };
+        let nest = before.count_loop(before.index(1), |b, _| site.emit(b, outliner));
+        staged.into_iter().for_each(|staged| before.deallocate(staged.memref));
         generic.op.set_operands(&[]);
         generic.op.erase();
+        // So that a constant is not also kept unpacked.
         erase_if_unused(b.operand.value);
-        site
+        outliner.outline(nest, Freedom::None);
     }
 
-    fn gemm(&mut self, variant: Variant) -> Gemm {
-        let (number, threads) = (self.gemms.len(), self.options.threads as i64);
-        *self.gemms.entry(variant).or_insert_with(|| {
-            let gemm = Gemm {
-                number,
-                variant,
-                caches: self.caches,
-                threads,
-                is_exact: self.options.exact_arithmetic,
-            };
-            gemm.generate(self.module);
-            gemm
-        })
-    }
-
-    /// How to pack a constant operand, if its layout is known well enough.
-    fn packing(
-        &self,
-        contraction: &Contraction,
-        operand: &Operand,
-        groups: &Groups,
-        variant: Variant,
-        aliases: &Aliases,
-    ) -> Option<Packing> {
-        let Root::Global(source) = aliases.root(operand.value) else { return None };
-        let (strides, offset) = operand.value.ty().layout()?;
-        let shift =
-            |(result, stride): (&Expr, Option<i64>)| result.coefficient(None)?.checked_mul(stride?);
-        let offset =
-            offset? + operand.map.results.iter().zip(strides).map(shift).sum::<Option<i64>>()?;
-        let describe = |loops: &[usize]| {
-            let describe = |&number: &usize| {
-                contraction.generic.static_size(number).zip(operand.static_stride(number))
-            };
-            loops.iter().map(describe).collect::<Option<Vec<_>>>()
-        };
-        let (whole, from) = (self.constants.get(&source)?.attr("type")?.as_ty()?, variant.b.0);
-        let packing = Packing {
-            source,
-            offset,
-            columns: describe(&groups.columns)?,
-            depth: describe(&groups.depth)?,
-            width: variant.tile.columns,
-            from,
-            to: variant.c,
-            is_signed: variant.b.1 == Some("arith.extsi"),
-        };
-        let bytes = packing.length().saturating_mul(variant.c.size()?);
-        (whole.element() == from
-            && from.float_bits() != Some(8)
-            && packing.stays_within(whole.element_count()?)
-            && bytes <= MAX_GLOBAL_BYTES - self.global_bytes)
-            .then_some(packing)
-    }
-
-    /// The global that will hold a packed constant.
-    fn packed(&mut self, packing: Packing) -> Op {
-        let (top, number) = (Builder::at_end(self.module.body()), self.packed.len());
-        *self.packed.entry(packing).or_insert_with_key(|packing| {
-            let ty = packing.to.memref_of(&[Some(packing.length())]);
-            let global = top.global(&format!("mlir_memref.packed.{number}"), ty, None);
-            self.global_bytes += global_bytes(global);
-            global
-        })
-    }
-
-    /// Says how to make each packed constant.
     pub fn finish(self) {
-        let context = self.module.context();
-        let entry =
-            |(packing, global): (&Packing, &Op)| (global.symbol(), packing.to_attr(context));
-        if !self.packed.is_empty() {
-            let entries: Vec<_> = self.packed.iter().map(entry).collect();
-            self.module.set_attr(PACKINGS, context.dictionary(&entries));
-        }
+        self.weights.finish();
     }
 }
 
-/// Erases the views that led to an operand, so that a constant is not also kept unpacked.
-fn erase_if_unused(memref: Value) {
-    if let Some(op) = memref.definition().filter(|op| op.is_unused() && !op.is_erased()) {
-        let operands = op.operands();
-        if matches!(effect_of(op), Effect::View | Effect::None) {
-            op.erase();
-            operands.into_iter().for_each(erase_if_unused);
+impl Site<'_> {
+    fn emit(&self, b: Builder, outliner: &mut Outliner) {
+        let (groups, sizes) = (&self.groups, self.generic.sizes(b));
+        let address = |(number, operand): (usize, &Operand)| match self.packed {
+            Some(global) if number == B => {
+                (b.pointer_to(b.get_global(global)), vec![b.index(0); sizes.len()])
+            }
+            _ => addressing(b, operand.value, &operand.map),
+        };
+        let (pointers, strides): (Vec<_>, Vec<_>) =
+            self.operands.iter().enumerate().map(address).unzip();
+        let parts = b.index(1 + i64::from(self.is_complex));
+        let describe = |&number: &usize| {
+            Loop::new(sizes[number], strides.iter().map(|own| b.mul(own[number], parts)).collect())
+        };
+        let [batches, rows, mut columns, mut depth] =
+            [&groups.batches, &groups.rows, &groups.columns, &groups.depth]
+                .map(|numbers| numbers.iter().map(describe).collect::<Vec<_>>());
+        if self.is_complex {
+            let (zero, one) = (b.index(0), b.index(1));
+            let rotated = b.mul(b.metadata(self.operands[B].value).2[0], parts);
+            columns.push(Loop::new(parts, vec![zero, one, one]));
+            depth.push(Loop::new(parts, vec![one, rotated, zero]));
         }
+        if let Some(last) = depth.last_mut().filter(|_| self.gemm.group() > 1) {
+            last.padded = round_up(b, last.size, b.index(self.gemm.group()));
+        }
+
+        let epilogue = Epilogue::of(self.generic);
+        let finishing = epilogue.filter(|own| !own.is_empty());
+        let tables = |loops: &[Loop], numbers: &[usize], factors: &[usize], is_columns: bool| {
+            let is_needed = |&operand: &usize| {
+                let own = &self.operands[operand];
+                finishing.is_none()
+                    || (numbers.iter().any(|&number| own.map.uses(number))
+                        && !(is_columns && self.is_contiguous(own)))
+            };
+            let factors = factors.iter().copied().filter(|&own| own == A || self.packed.is_none());
+            let operands: Vec<_> =
+                factors.chain((C..self.operands.len()).filter(is_needed)).collect();
+            Tables::build(b, &self.gemm, loops, &operands)
+        };
+        let batches = tables(&batches, &groups.batches, &[A, B], false);
+        let rows = tables(&rows, &groups.rows, &[A], false);
+        let columns = tables(&columns, &groups.columns, &[B], true);
+        let depth =
+            Tables::build(b, &self.gemm, &depth, &[A, B][..2 - usize::from(self.packed.is_some())]);
+        let array = |operand: usize| Array {
+            element: self.operands[operand].element,
+            start: pointers[operand],
+            tables: [&batches, &rows, &columns].map(|tables| tables.find(operand)),
+            is_contiguous: self.is_contiguous(&self.operands[operand]),
+        };
+        let finish = finishing.map(|epilogue| {
+            let scalars = epilogue.inputs().into_iter().filter(|own| !own.value.ty().is_memref());
+            let captures = epilogue.captures().into_iter().map(|value| (value, value));
+            Finish {
+                epilogue,
+                inputs: (C + 1..self.operands.len()).map(array).collect(),
+                output: array(C),
+                scalars: scalars.map(|own| (own.element, own.value)).chain(captures).collect(),
+            }
+        });
+        let (pointers, initial) =
+            ([A, B, C].map(|own| pointers[own]), epilogue.map(Epilogue::initial));
+        let product = Product { pointers, batches, rows, columns, depth, initial, finish };
+        self.gemm.multiply(b, product, outliner);
+    }
+
+    /// Whether an operand's elements lie side by side along all of the columns.
+    fn is_contiguous(&self, operand: &Operand) -> bool {
+        let mut expected = Some(1i64);
+        !self.groups.columns.is_empty()
+            && self.groups.columns.iter().rev().all(|&number| {
+                let holds = expected.is_some() && operand.static_stride(number) == expected;
+                let size = self.generic.static_size(number);
+                expected = expected.zip(size).and_then(|(stride, size)| stride.checked_mul(size));
+                holds
+            })
     }
 }
 
-/// The address of an operand's element when every loop is at zero, and its stride along each loop.
-fn addressing(b: Builder, operand: &Operand) -> (Value, Vec<Value>) {
-    let strides = b.metadata(operand.value).2;
+/// The address of a memref's element when every loop is at zero, and its stride along each loop.
+fn addressing(b: Builder, memref: Value, map: &Map) -> (Value, Vec<Value>) {
+    let strides = b.metadata(memref).2;
     let step = |input: Option<usize>| {
-        let terms = operand.map.results.iter().zip(&strides).map(|(result, &stride)| {
+        let terms = map.results.iter().zip(&strides).map(|(result, &stride)| {
             b.mul(b.index(result.coefficient(input).unwrap_or(0)), stride)
         });
         terms.fold(b.index(0), |sum, term| b.add(sum, term))
     };
     (
-        b.offset(b.pointer_to(operand.value), step(None), operand.element.ty()),
-        (0..operand.map.dimensions).map(|number| step(Some(number))).collect(),
+        b.offset(b.pointer_to(memref), step(None), memref.ty().element()),
+        (0..map.dimensions).map(|number| step(Some(number))).collect(),
     )
 }

@@ -1,38 +1,67 @@
 //! Tables of offsets, which stand for an operand's layout.
 
-use mlir_memref_ir::{Builder, Value};
+use mlir_memref_ir::{Builder, Predicate, Value};
 
 use super::parameters::Extend;
 use super::{Gemm, scratch};
 
+/// One loop of a product.
+#[derive(Clone)]
+pub(super) struct Loop {
+    pub size: Value,
+    /// The size with padding, whose points repeat the last one.
+    pub padded: Value,
+    /// Each operand's stride.
+    pub strides: Vec<Value>,
+}
+
 /// For one group of loops, the offset of each of its points in each of some operands.
 pub(super) struct Tables {
-    pub(super) memory: Value,
-    pub(super) count: Value,
-    pub(super) offsets: Vec<Value>,
+    pub memory: Value,
+    pub count: Value,
+    offsets: Vec<(usize, Value)>,
+}
+
+impl Loop {
+    pub fn new(size: Value, strides: Vec<Value>) -> Self {
+        Self { size, padded: size, strides }
+    }
 }
 
 impl Tables {
-    /// `strides` has, for each operand, its stride along each of the loops that have these `sizes`.
-    pub fn build(b: Builder, gemm: &Gemm, sizes: &[Value], strides: &[Vec<Value>]) -> Self {
+    pub fn build(b: Builder, gemm: &Gemm, loops: &[Loop], operands: &[usize]) -> Self {
         // With an axis for each loop, the allocation's check finds a product that overflows.
-        let lengths: Vec<_> = sizes.iter().map(|&size| b.max(size, b.index(1))).collect();
-        let ty = format!("memref<{}x{}i64>", strides.len(), "?x".repeat(sizes.len()));
+        let lengths: Vec<_> = loops.iter().map(|own| b.max(own.padded, b.index(1))).collect();
+        let ty = format!("memref<{}x{}i64>", operands.len(), "?x".repeat(loops.len()));
         let (memory, room) = (scratch(b, &ty, &lengths), b.product(lengths));
-        let table = |(operand, strides): (usize, &Vec<Value>)| {
-            let table = words(b, b.pointer_to(memory), b.mul(room, b.index(operand as i64)));
+        let table = |(position, &operand): (i64, &usize)| {
+            let table = words(b, b.pointer_to(memory), b.mul(room, b.index(position)));
             b.write(b.llvm_integer(0, 64), table);
-            sizes.iter().zip(strides).rev().fold(b.index(1), |count, (&size, &stride)| {
-                gemm.call(b, Extend { table, count, size, stride });
-                b.mul(count, size)
+            loops.iter().rev().fold(b.index(1), |count, own| {
+                let (last, stride) = (b.sub(own.size, b.index(1)), own.strides[operand]);
+                gemm.call(
+                    b,
+                    "extend",
+                    Extend { table, count, size: own.padded, last, stride },
+                    extend,
+                );
+                b.mul(count, own.padded)
             });
-            table
+            (operand, table)
         };
         Self {
             memory,
-            count: b.product(sizes.iter().copied()),
-            offsets: strides.iter().enumerate().map(table).collect(),
+            count: b.product(loops.iter().map(|own| own.padded)),
+            offsets: (0..).zip(operands).map(table).collect(),
         }
+    }
+
+    pub fn find(&self, operand: usize) -> Option<Value> {
+        self.offsets.iter().find(|(own, _)| *own == operand).map(|&(_, table)| table)
+    }
+
+    pub fn of(&self, operand: usize) -> Value {
+        self.find(operand).expect("the table was asked for")
     }
 }
 
@@ -44,16 +73,28 @@ pub(super) fn look_up(b: Builder, table: Value, index: Value) -> Value {
     b.read(words(b, table, index), b.context.integer(64))
 }
 
-impl Gemm {
-    pub(super) fn extend(&self, b: Builder, Extend { table, count, size, stride }: Extend) {
-        b.range_loop(b.index(1), size, |b, outer| {
-            let shift = b.cast("arith.index_cast", b.mul(outer, stride), b.context.integer(64));
-            b.count_loop(count, |b, inner| {
-                b.write(
-                    b.add(look_up(b, table, inner), shift),
-                    words(b, table, b.add(b.mul(outer, count), inner)),
-                )
-            });
+/// Whether at least `count` offsets are left, and the first `count` are consecutive.
+pub(super) fn is_contiguous(b: Builder, offsets: Value, count: i64, left: Value) -> Value {
+    let lanes = b.context.integer(64).vector_of(count);
+    let compare = |b: Builder| {
+        let steps = b.op("vector.step", &[]).value(b.context.index().vector_of(count));
+        let first = b.broadcast(b.read(offsets, lanes.element()), lanes);
+        let consecutive = b.add(first, b.cast("arith.index_cast", steps, lanes));
+        vec![b.all(b.compare(b.read(offsets, lanes), Predicate::Eq, consecutive))]
+    };
+    let are_left = b.compare(b.index(count), Predicate::Sle, left);
+    b.choose(are_left, &[b.context.integer(1)], compare, |b| vec![b.boolean(false)]).result()
+}
+
+fn extend(b: Builder, Extend { table, count, size, last, stride }: Extend) {
+    b.range_loop(b.index(1), size, |b, outer| {
+        let shift = b.mul(b.min(outer, last), stride);
+        let shift = b.cast("arith.index_cast", shift, b.context.integer(64));
+        b.count_loop(count, |b, inner| {
+            b.write(
+                b.add(look_up(b, table, inner), shift),
+                words(b, table, b.add(b.mul(outer, count), inner)),
+            )
         });
-    }
+    });
 }

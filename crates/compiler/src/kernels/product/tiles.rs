@@ -1,173 +1,156 @@
-//! Packs panels of B, and multiplies them into tiles of C.
+//! Multiplies rows of A by panels of B, into tiles of C.
 
 use mlir_memref_ir::{Builder, Predicate, Ty, Value};
 
 use super::Gemm;
-use super::parameters::{MultiplyBlock, Pack};
-use super::tables::{look_up, words};
+use super::parameters::MultiplyBlock;
+use super::tables::{is_contiguous, look_up, words};
 use crate::kernels::streams::CACHE_LINE;
 
-impl Gemm {
-    /// Whether a whole panel's columns are left, and lie side by side.
-    fn is_contiguous(&self, b: Builder, offsets: Value, left: Value) -> Value {
-        let lanes = b.context.integer(64).vector_of(self.width());
-        let compare = |b: Builder| {
-            let steps = b.cast(
-                "arith.index_cast",
-                b.op("vector.step", &[]).value(b.context.index().vector_of(self.width())),
-                lanes,
-            );
-            vec![b.all(b.compare(
-                b.read(offsets, lanes),
-                Predicate::Eq,
-                b.add(b.broadcast(b.read(offsets, lanes.element()), lanes), steps),
-            ))]
+/// A tile of one row is this many panels wide, to have enough sums, and streams from memory.
+pub(super) const PANELS_IN_A_LINE: i64 = 4;
+/// So many rows take less time one by one than as a whole tile.
+const MOST_LINES: i64 = 2;
+/// How far ahead in its panels a line prefetches.
+const LINE_PREFETCH_BYTES: i64 = 1024;
+
+/// The part of a tile that one panel gives.
+struct Part {
+    panel: Value,
+    /// Its columns' offsets in C, and how many there are.
+    offsets: Value,
+    columns: Value,
+    /// A part that is not whole vectors in C goes through `spare`, which has a pointer for each row.
+    is_direct: Value,
+    spare: Vec<Value>,
+}
+
+impl Gemm<'_> {
+    pub(super) fn multiply_block(&self, b: Builder, block: MultiplyBlock) {
+        let call = |kind: &str, block: MultiplyBlock, height: i64, panels: i64| {
+            let sign = if self.subtracts { "subtract" } else { "add" };
+            let name = format!("{kind}.{sign}.{}.{}", self.factor, self.sum);
+            self.call(b, &name, block, |b, block| self.tiles(b, block, height, panels));
         };
-        b.choose(
-            b.compare(b.index(self.width()), Predicate::Sle, left),
-            &[b.context.integer(1)],
-            compare,
-            |b| vec![b.boolean(false)],
-        )
-        .result()
+        // Beside packing, a whole tile for the last rows costs too little to be worth more code.
+        let is_few = |rows: i64| (1..=MOST_LINES).contains(&rows);
+        if !self.is_packed || self.rows.is_some_and(|rows| !is_few(rows % self.height())) {
+            return call("tiles", block, self.height(), 1);
+        }
+        let rest = b.rem(block.rows, b.index(self.height()));
+        let lines =
+            b.select(b.compare(rest, Predicate::Ule, b.index(MOST_LINES)), rest, b.index(0));
+        let rows = b.sub(block.rows, lines);
+        if !self.rows.is_some_and(is_few) {
+            call("tiles", MultiplyBlock { rows, ..block }, self.height(), 1);
+        }
+        let [row_a, row_c] = [block.row_a, block.row_c].map(|table| words(b, table, rows));
+        call("lines", MultiplyBlock { row_a, row_c, rows: lines, ..block }, 1, PANELS_IN_A_LINE);
     }
 
-    fn read_widened(
-        &self,
-        b: Builder,
-        start: Value,
-        offset: Value,
-        (element, cast): &(Ty, Option<&'static str>),
-        ty: Ty,
-    ) -> Value {
-        let value = b.read(b.offset(start, offset, *element), ty.with_element(*element));
-        cast.map_or(value, |cast| b.cast(cast, value, ty))
+    fn register(&self) -> Ty {
+        self.sum.vector_of(self.lanes())
     }
 
-    pub(super) fn pack(&self, b: Builder, parameters: Pack) {
-        let Pack { panels, source, column_offsets, depth_offsets, columns, depth, panel_length } =
-            parameters;
-        let (variant, width) = (&self.variant, b.index(self.width()));
-        b.count_loop(b.div_ceil(columns, width), |b, number| {
-            let (offsets, left) = (
-                words(b, column_offsets, b.mul(number, width)),
-                b.sub(columns, b.mul(number, width)),
-            );
-            let panel = b.offset(panels, b.mul(number, panel_length), variant.c);
-            let copy_rows = |b: Builder, column: Value, ty: Ty| {
-                let (from, to) = (
-                    b.offset(
-                        source,
-                        look_up(b, offsets, b.min(column, b.sub(left, b.index(1)))),
-                        variant.b.0,
-                    ),
-                    b.offset(panel, column, variant.c),
-                );
-                b.count_loop(depth, |b, step| {
-                    b.write(
-                        self.read_widened(b, from, look_up(b, depth_offsets, step), &variant.b, ty),
-                        b.offset(to, b.mul(step, width), variant.c),
-                    );
-                });
-            };
-            // Lanes past the last column repeat it. They are computed, but never stored.
-            let by_column = |b: Builder| {
-                b.count_loop(width, |b, column| copy_rows(b, column, variant.c));
-            };
-            b.if_else(
-                self.is_contiguous(b, offsets, left),
-                |b| copy_rows(b, b.index(0), self.vector()),
-                by_column,
-            );
-        });
+    /// The address of each register's worth of a row of a panel, or of a tile.
+    fn registers(&self, b: Builder, row: Value) -> impl Iterator<Item = Value> {
+        let (sum, lanes) = (self.sum, self.lanes());
+        (0..self.width() / lanes).map(move |number| b.offset(row, b.index(number * lanes), sum))
     }
 
-    pub(super) fn block(&self, b: Builder, block: MultiplyBlock) {
-        let MultiplyBlock { panels, rows, columns, depth, initial, .. } = block;
-        let (element, width) = (self.variant.c, b.index(self.width()));
-        let spare = b.pointer_to(b.allocate(
-            "memref.alloca",
-            b.context.ty(&format!("memref<{}x{}x{element}>", self.height(), self.width())),
-            &[],
-        ));
-        let spare_rows: Vec<_> = (0..self.height())
-            .map(|row| b.offset(spare, b.index(row * self.width()), element))
+    fn tiles(&self, b: Builder, block: MultiplyBlock, height: i64, panels: i64) {
+        let (one, width, sum) = (b.index(1), b.index(self.width()), self.sum);
+        let initial = b.broadcast(block.initial, self.register());
+        let ty = sum.memref_of(&[Some(panels * height * self.width())]);
+        let spare = b.pointer_to(b.allocate("memref.alloca", ty, &[]));
+        let spare: Vec<_> = (0..panels * height)
+            .map(|row| b.offset(spare, b.index(row * self.width()), sum))
             .collect();
-        spare_rows.iter().for_each(|&row| b.write(b.broadcast(initial, self.vector()), row));
-        b.step_loop([b.index(0), rows, b.index(self.height())], |b, first| {
-            // Rows past the last one repeat it, and store the same values again.
-            let number = |row| b.min(b.add(first, b.index(row)), b.sub(rows, b.index(1)));
-            let starts = |start, table, ty| {
-                (0..self.height())
-                    .map(|row| b.offset(start, look_up(b, table, number(row)), ty))
-                    .collect::<Vec<_>>()
-            };
-            let (a_rows, c_rows) = (
-                starts(block.a, block.row_a, self.variant.a.0),
-                starts(block.c, block.row_c, element),
-            );
-            b.count_loop(b.div_ceil(columns, width), |b, number| {
-                let (offsets, left) = (
-                    words(b, block.column_c, b.mul(number, width)),
-                    b.sub(columns, b.mul(number, width)),
-                );
-                // A tile that is not whole vectors in C goes through `spare`.
-                let is_direct = self.is_contiguous(b, offsets, left);
-                let exchange = |b: Builder, copy: fn(Builder, Value, Value, Ty)| {
-                    b.count_loop(b.min(left, width), |b, column| {
-                        let offset = look_up(b, offsets, column);
-                        c_rows.iter().zip(&spare_rows).for_each(|(&row, &spare)| {
-                            copy(
-                                b,
-                                b.offset(row, offset, element),
-                                b.offset(spare, column, element),
-                                element,
-                            )
-                        });
-                    });
-                };
-                let first_column = b.read(offsets, b.context.integer(64));
-                let place = |(&row, &spare)| {
-                    b.select(is_direct, b.offset(row, first_column, element), spare)
-                };
-                let places: Vec<_> = c_rows.iter().zip(&spare_rows).map(place).collect();
-                let load = |b: Builder| {
-                    b.if_else(
-                        is_direct,
-                        |_| {},
-                        |b| exchange(b, |b, place, spare, ty| b.write(b.read(place, ty), spare)),
-                    );
-                    places.iter().map(|&place| b.read(place, self.vector())).collect()
-                };
-                let tile = b
-                    .choose(
-                        block.starts_afresh,
-                        &vec![self.vector(); places.len()],
-                        |b| vec![b.broadcast(initial, self.vector()); places.len()],
-                        load,
-                    )
-                    .results();
-                let panel = b.offset(panels, b.mul(number, block.panel_length), element);
-                let next = self.share_of_next_panel(b, panel, depth, first);
-                let tile = self.accumulate(b, &tile, &a_rows, block.depth_a, [panel, next], depth);
+        spare.iter().flat_map(|&row| self.registers(b, row)).for_each(|own| b.write(initial, own));
+        let count = b.div_ceil(block.columns, width);
 
+        // Rows and panels past the last one repeat it, and store the same values again.
+        let clamped =
+            |b: Builder, first, step, end| b.min(b.add(first, b.index(step)), b.sub(end, one));
+        b.step_loop([b.index(0), block.rows, b.index(height)], |b, first_row| {
+            let starts = |start, table, ty| {
+                let offset = |row| look_up(b, table, clamped(b, first_row, row, block.rows));
+                (0..height).map(|row| b.offset(start, offset(row), ty)).collect::<Vec<_>>()
+            };
+            let a_rows = starts(block.a, block.row_a, self.factor);
+            let c_rows = starts(block.c, block.row_c, sum);
+            b.step_loop([b.index(0), count, b.index(panels)], |b, first| {
+                let part = |(step, spare): (i64, &[Value])| {
+                    let number = clamped(b, first, step, count);
+                    let offsets = words(b, block.column_c, b.mul(number, width));
+                    let columns = b.min(b.sub(block.columns, b.mul(number, width)), width);
+                    Part {
+                        panel: b.offset(
+                            block.panels,
+                            b.mul(number, block.panel_length),
+                            self.factor,
+                        ),
+                        offsets,
+                        columns,
+                        is_direct: is_contiguous(b, offsets, self.width(), columns),
+                        spare: spare.to_vec(),
+                    }
+                };
+                let parts: Vec<_> = (0..).zip(spare.chunks(height as usize)).map(part).collect();
+                let places: Vec<_> =
+                    parts.iter().flat_map(|part| self.places(b, part, &c_rows)).collect();
+                let load = |b: Builder| {
+                    parts.iter().for_each(|part| self.exchange(b, part, &c_rows, false));
+                    places.iter().map(|&place| b.read(place, self.register())).collect()
+                };
+                let types = vec![self.register(); places.len()];
+                let tile =
+                    b.choose(block.starts_afresh, &types, |_| vec![initial; types.len()], load);
+                let prefetched = match &parts[..] {
+                    [only] => vec![self.share_of_next_panel(b, only.panel, block.depth, first_row)],
+                    _ => {
+                        let ahead = b.index(LINE_PREFETCH_BYTES / self.factor_size());
+                        parts.iter().map(|part| b.offset(part.panel, ahead, self.factor)).collect()
+                    }
+                };
+                let tile = self.accumulate(b, &tile.results(), &a_rows, &parts, &prefetched, block);
                 tile.into_iter().zip(places).for_each(|(sums, place)| b.write(sums, place));
-                b.if_else(
-                    is_direct,
-                    |_| {},
-                    |b| exchange(b, |b, place, spare, ty| b.write(b.read(spare, ty), place)),
-                );
+                parts.iter().for_each(|part| self.exchange(b, part, &c_rows, true));
             });
         });
+    }
+
+    /// Where each of a part's registers is loaded from and stored.
+    fn places(&self, b: Builder, part: &Part, c_rows: &[Value]) -> Vec<Value> {
+        let first = b.read(part.offsets, b.context.integer(64));
+        let place =
+            |(&row, &spare)| b.select(part.is_direct, b.offset(row, first, self.sum), spare);
+        c_rows.iter().zip(&part.spare).map(place).flat_map(|row| self.registers(b, row)).collect()
+    }
+
+    /// Copies a part that is not direct between C and `spare`.
+    fn exchange(&self, b: Builder, part: &Part, c_rows: &[Value], is_done: bool) {
+        let copy = |b: Builder| {
+            b.count_loop(part.columns, |b, column| {
+                let offset = look_up(b, part.offsets, column);
+                for (&row, &spare) in c_rows.iter().zip(&part.spare) {
+                    let (own, spare) =
+                        (b.offset(row, offset, self.sum), b.offset(spare, column, self.sum));
+                    let (from, to) = if is_done { (spare, own) } else { (own, spare) };
+                    b.write(b.read(from, self.sum), to);
+                }
+            });
+        };
+        b.if_else(part.is_direct, |_| {}, copy);
     }
 
     /// What the tile that starts at `row` should prefetch, at one cache line for each step of depth.
     /// Packed weights go on after `panel`, and come from memory, so the first tiles share that out.
     fn share_of_next_panel(&self, b: Builder, panel: Value, depth: Value, row: Value) -> Value {
-        let lines = (self.width() * self.element_size() / CACHE_LINE).max(1);
+        let lines = (self.width() * self.sum.size().unwrap_or(8) / CACHE_LINE).max(1);
         let share = b.min(b.div(row, b.index(self.height())), b.index(lines - 1));
         let skipped = b.add(b.index(self.width()), b.mul(share, b.index(self.width() / lines)));
-        b.offset(panel, b.mul(depth, skipped), self.variant.c)
+        b.offset(panel, b.mul(depth, skipped), self.factor)
     }
 
     /// The innermost loop: one outer product for each step of depth.
@@ -176,41 +159,57 @@ impl Gemm {
         b: Builder,
         tile: &[Value],
         a_rows: &[Value],
-        depth_a: Value,
-        [panel, next]: [Value; 2],
-        depth: Value,
+        parts: &[Part],
+        prefetched: &[Value],
+        block: MultiplyBlock,
     ) -> Vec<Value> {
-        let (element, is_float) = (self.variant.c, self.variant.c.float_bits().is_some());
+        let line = self.width().min(CACHE_LINE / self.sum.size().unwrap_or(8));
+        let pace = if parts.len() == 1 { line } else { self.width() };
         let iteration = |b: Builder, step: Value, tile: &[Value]| {
-            let operate = |float: &str, integer: &str, operands: &[Value]| {
-                let op = b
-                    .op(if is_float { float } else { integer }, operands)
-                    .results(&[self.vector()])
-                    .build();
-                if is_float && !self.is_exact {
-                    op.allow("contract");
+            let offset = look_up(b, block.depth_a, step);
+            for &start in prefetched {
+                b.prefetch_address(b.offset(start, b.mul(step, b.index(pace)), self.factor));
+            }
+            let (mut sums, mut next) = (tile.iter(), Vec::new());
+            // A group of factors is as wide as a sum, and is moved as one.
+            for part in parts {
+                let row = b.offset(part.panel, b.mul(step, b.index(self.width())), self.factor);
+                let of_b: Vec<_> =
+                    self.registers(b, row).map(|own| b.read(own, self.register())).collect();
+                for &row in a_rows {
+                    let of_a = b.read(b.offset(row, offset, self.factor), self.sum);
+                    let of_a = b.broadcast(of_a, self.register());
+                    let update = |(&of_b, &sums)| self.multiply_add(b, sums, [of_a, of_b]);
+                    next.extend(of_b.iter().zip(&mut sums).map(update));
                 }
-                op.result()
-            };
-            let (offset, row_of_b) = (
-                look_up(b, depth_a, step),
-                b.read(b.offset(panel, b.mul(step, b.index(self.width())), element), self.vector()),
-            );
-            let line = self.width().min(CACHE_LINE / self.element_size());
-            b.prefetch_address(b.offset(next, b.mul(step, b.index(line)), element));
-            let update = |(&sums, &row): (&Value, &Value)| {
-                let factor = b.broadcast(
-                    self.read_widened(b, row, offset, &self.variant.a, element),
-                    self.vector(),
-                );
-                operate(
-                    "arith.addf",
-                    "arith.addi",
-                    &[sums, operate("arith.mulf", "arith.muli", &[factor, row_of_b])],
-                )
-            };
-            tile.iter().zip(a_rows).map(update).collect()
+            }
+            next
         };
-        b.fold_loop([b.index(0), depth, b.index(1)], tile, iteration).results()
+        b.fold_loop([b.index(0), block.depth, b.index(self.group())], tile, iteration).results()
+    }
+
+    fn multiply_add(&self, b: Builder, sums: Value, factors: [Value; 2]) -> Value {
+        if let Some(dot) = self.dot {
+            let narrow = self.factor.vector_of(self.lanes() * dot.group);
+            let [x, y] = factors.map(|groups| b.cast("vector.bitcast", groups, narrow));
+            return match dot.accumulates {
+                true => b.intrinsic(dot.intrinsic, &[sums, x, y], sums.ty()),
+                false => b.add(sums, b.intrinsic(dot.intrinsic, &[x, y], sums.ty())),
+            };
+        }
+        if self.sum.is_signless() {
+            let product = b.mul(factors[0], factors[1]);
+            return if self.subtracts { b.sub(sums, product) } else { b.add(sums, product) };
+        }
+        let product = b.apply("arith.mulf", &factors);
+        let next =
+            b.apply(if self.subtracts { "arith.subf" } else { "arith.addf" }, &[sums, product]);
+        if !self.shared.options.exact_arithmetic {
+            [product, next]
+                .into_iter()
+                .filter_map(Value::definition)
+                .for_each(|op| op.allow("contract"));
+        }
+        next
     }
 }

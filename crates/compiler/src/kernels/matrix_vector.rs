@@ -1,0 +1,92 @@
+//! The kernel for a matrix times a vector, which reads the matrix once, in several streams.
+
+use mlir_memref_ir::{Builder, Value};
+
+use super::loops::is_reorderable;
+use super::outliner::Outliner;
+use super::product::LEAST_COLUMNS;
+use super::select::{Declined, Offer, Selection, require};
+use super::sweep::{Reduction, has_simple_steps, parallel_loops};
+use crate::analysis::contraction::is_multiplication;
+use crate::analysis::epilogue::Step;
+use crate::analysis::plan::Plan;
+use crate::analysis::structured::{Generic, Operand};
+
+/// The dot products that run together, and share each element of the vector.
+const ROWS: i64 = 8;
+/// A shorter loop would not fill a vector.
+const LEAST_LENGTH: i64 = 16;
+
+pub(super) fn plan(generic: &Generic, selection: &Selection) -> Offer {
+    let term = Step::of(generic).and_then(|step| step.term()?.0.definition());
+    if !term.is_some_and(is_multiplication) || !has_simple_steps(generic) {
+        return Err(Declined::OtherKind);
+    }
+    let is_depth = |&number: &usize| {
+        !generic.outputs[0].map.uses(number) && generic.static_size(number) != Some(1)
+    };
+    let loops = parallel_loops(generic).pop().zip(generic.loops().rfind(is_depth));
+    let (row, depth) = loops.ok_or(Declined::OtherKind)?;
+    let is_deep = |input: &&Operand| input.map.uses(depth) && !input.element.is_unused();
+    let (matrices, vectors): (Vec<_>, Vec<_>) =
+        generic.inputs.iter().filter(is_deep).partition(|input| input.map.uses(row));
+    let (Some(matrix), false) = (matrices.first(), vectors.is_empty()) else {
+        return Err(Declined::OtherKind);
+    };
+    let repeats = parallel_loops(generic).into_iter().filter(|&number| !matrix.map.uses(number));
+    if generic.static_count(repeats).is_none_or(|count| count >= LEAST_COLUMNS) {
+        return Err(Declined::OtherKind);
+    }
+    let is_by_rows = matrix.static_stride(row) != Some(1);
+    require(
+        [row, depth].into_iter().all(|number| {
+            let least = if (number == depth) == is_by_rows { LEAST_LENGTH } else { ROWS / 2 };
+            generic.static_size(number).is_none_or(|size| size >= least)
+        }),
+        "it is too small to fill vectors",
+    )?;
+    require(
+        is_reorderable(generic, &selection.aliases),
+        "its output may overlap itself or an input",
+    )?;
+    Ok(Plan::MatrixVector { is_by_rows })
+}
+
+/// Emits dot products of the matrix's rows. A matrix that lies the other way is [swept](super::sweep).
+pub(super) fn emit(generic: &Generic, outliner: &mut Outliner, is_exact: bool) {
+    let reduction = Reduction::new(generic, is_exact);
+    reduction.replace(outliner, Some(ROWS), |b, indices, number, end| {
+        // Rows past the last one repeat it, and store the same values again.
+        let point = |row| {
+            let mut point = indices.to_vec();
+            point[number] = b.min(b.add(indices[number], b.index(row)), b.sub(end, b.index(1)));
+            point
+        };
+        let mut points: Vec<_> = (0..ROWS).map(point).collect();
+        let initial: Vec<_> = points.iter().map(|point| reduction.start(b, point)).collect();
+        let totals = reduce(b, &reduction, &reduction.depth, &mut points, &initial);
+        for (point, total) in points.iter().zip(totals) {
+            reduction.finish(b, point, total);
+        }
+    });
+}
+
+fn reduce(
+    b: Builder,
+    reduction: &Reduction,
+    loops: &[usize],
+    points: &mut [Vec<Value>],
+    running: &[Value],
+) -> Vec<Value> {
+    let Some((&number, inner)) = loops.split_first() else {
+        let advance = |(point, &running): (&Vec<Value>, _)| reduction.advance(b, point, running);
+        return points.iter().zip(running).map(advance).collect();
+    };
+    let bounds = [b.index(0), reduction.sizes[number], b.index(1)];
+    let repeat = b.fold_loop(bounds, running, |b, index, running| {
+        points.iter_mut().for_each(|point| point[number] = index);
+        reduce(b, reduction, inner, points, running)
+    });
+    repeat.hint("interleave = <count = 1 : i32>, unroll = <disable = true>");
+    repeat.results()
+}
