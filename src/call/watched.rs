@@ -64,7 +64,7 @@ impl Function {
     fn require_polls(&self) -> Result<()> {
         let refusal =
             || error!(Load, "it was not compiled to be stopped: see `Compiler::stoppable`");
-        self.module.instance.is_stoppable.then_some(()).ok_or_else(|| self.blame(refusal()))
+        self.module.instance.ringing.as_ref().map(drop).ok_or_else(|| self.blame(refusal()))
     }
 
     /// The copy has no shortcut, so that the shortcut need not look for a watch.

@@ -94,7 +94,7 @@ impl<'a> Linker<'a> {
             libraries,
             search,
             instance: Instance {
-                is_stoppable: manifest.is_stoppable,
+                ringing: manifest.is_stoppable.then(Arc::default),
                 sites: manifest.sites.clone(),
                 ..Instance::default()
             },

@@ -1,7 +1,8 @@
-//! Sets a call's signal at its deadline. One thread serves all calls, and ends once there are none.
+//! Tells a module's code when one of its calls should stop. One thread watches all calls, and ends
+//! once there are none.
 #![forbid(unsafe_code)]
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{process, thread};
@@ -9,50 +10,68 @@ use std::{process, thread};
 use crate::error::{Result, error};
 
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
-/// Code polls only one byte, so a caller's own flag is copied to it this often.
-const RELAY: Duration = Duration::from_millis(5);
+/// Nothing tells us when a flag is set, so it is looked at this often.
+const GLANCE: Duration = Duration::from_millis(5);
 
 static CLOCK: Mutex<Clock> = Mutex::new(Clock { slots: Vec::new(), thread: None });
 static HAS_CHANGED: Condvar = Condvar::new();
 
 struct Clock {
     /// They are reused, so that a warm call allocates nothing.
-    slots: Vec<Slot>,
+    slots: Vec<Option<Slot>>,
     /// The process that the thread is in, which a fork is not, and when it next wakes.
     thread: Option<(u32, Instant)>,
 }
 
-struct Slot {
-    signal: &'static AtomicBool,
-    /// Absent while the slot is free.
-    wish: Option<Wish>,
+/// When a call should stop.
+#[derive(Clone)]
+pub(super) struct Cue {
+    pub deadline: Option<Instant>,
+    pub flag: Option<Arc<AtomicBool>>,
 }
 
-struct Wish {
-    /// Absent if it is too far off to be told.
-    deadline: Option<Instant>,
-    flag: Option<Arc<AtomicBool>>,
-}
+impl Cue {
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
 
-impl Wish {
+    pub fn has_come(&self) -> bool {
+        self.flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) || self.is_overdue()
+    }
+
     fn next_look(&self, now: Instant) -> Instant {
-        let latest = now + if self.flag.is_some() { RELAY } else { LONGEST_SLEEP };
-        self.deadline.map_or(latest, |deadline| deadline.min(latest))
+        let latest = now + if self.flag.is_some() { GLANCE } else { LONGEST_SLEEP };
+        self.deadline.filter(|&own| own > now).map_or(latest, |own| own.min(latest))
     }
 }
 
-pub(super) struct Alarm {
-    slot: usize,
-    signal: &'static AtomicBool,
-    deadline: Option<Instant>,
+struct Slot {
+    cue: Cue,
+    /// How many alarms are ringing in the call's module.
+    ringing: Arc<AtomicUsize>,
+    is_ringing: bool,
 }
 
+impl Slot {
+    fn ring(&mut self, rings: bool) {
+        match (std::mem::replace(&mut self.is_ringing, rings), rings) {
+            (false, true) => _ = self.ringing.fetch_add(1, Ordering::Relaxed),
+            (true, false) => _ = self.ringing.fetch_sub(1, Ordering::Relaxed),
+            _ => {}
+        }
+    }
+}
+
+/// It counts in `ringing` from when its cue comes until it is dropped.
+pub(super) struct Alarm(usize);
+
 impl Alarm {
-    pub fn set(timeout: Duration, flag: Option<Arc<AtomicBool>>) -> Result<Self> {
-        let (now, mut clock) = (Instant::now(), lock());
-        let wish = Wish { deadline: now.checked_add(timeout), flag };
+    pub fn set(cue: &Cue, ringing: &Arc<AtomicUsize>) -> Result<Self> {
+        let (mut clock, now) = (lock(), Instant::now());
         match clock.thread.filter(|(owner, _)| *owner == process::id()) {
-            Some((_, waking)) if wish.next_look(now) < waking => HAS_CHANGED.notify_one(),
+            Some((_, waking)) if cue.next_look(now) < waking || cue.is_overdue() => {
+                HAS_CHANGED.notify_one()
+            }
             Some(_) => {}
             None => {
                 let started =
@@ -61,28 +80,19 @@ impl Alarm {
                 clock.thread = Some((process::id(), now));
             }
         }
-        let slot = clock.slots.iter().position(|slot| slot.wish.is_none()).unwrap_or_else(|| {
-            clock.slots.push(Slot { signal: Box::leak(Box::default()), wish: None });
+        let free = clock.slots.iter().position(Option::is_none).unwrap_or_else(|| {
+            clock.slots.push(None);
             clock.slots.len() - 1
         });
-        let alarm = Self { slot, signal: clock.slots[slot].signal, deadline: wish.deadline };
-        alarm.signal.store(false, Ordering::Relaxed);
-        clock.slots[slot].wish = Some(wish);
-        Ok(alarm)
-    }
-
-    pub fn signal(&self) -> *const AtomicBool {
-        self.signal
-    }
-
-    pub fn is_overdue(&self) -> bool {
-        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+        clock.slots[free] =
+            Some(Slot { cue: cue.clone(), ringing: ringing.clone(), is_ringing: false });
+        Ok(Self(free))
     }
 }
 
 impl Drop for Alarm {
     fn drop(&mut self) {
-        lock().slots[self.slot].wish = None;
+        lock().slots[self.0].take().iter_mut().for_each(|slot| slot.ring(false));
     }
 }
 
@@ -95,16 +105,9 @@ fn keep_time() {
     loop {
         let now = Instant::now();
         let mut waking = now + LONGEST_SLEEP;
-        for Slot { signal, wish } in &clock.slots {
-            let Some(wish) = wish else { continue };
-            last_busy = now;
-            if wish.deadline.is_some_and(|deadline| deadline <= now)
-                || wish.flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
-            {
-                signal.store(true, Ordering::Relaxed);
-            } else {
-                waking = waking.min(wish.next_look(now));
-            }
+        for slot in clock.slots.iter_mut().flatten() {
+            slot.ring(slot.cue.has_come());
+            (waking, last_busy) = (waking.min(slot.cue.next_look(now)), now);
         }
         if now - last_busy >= LONGEST_SLEEP {
             clock.thread = None;

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use mlir_memref_format::manifest::Site;
 
@@ -71,8 +72,8 @@ pub(crate) struct Instance {
     /// How many of the pool's workers may join the caller in one loop.
     pub helpers: usize,
     pub spare: Spare,
-    /// Whether the code polls a stop flag.
-    pub is_stoppable: bool,
+    /// In code that can be stopped, what it polls: how many of its calls should stop.
+    pub ringing: Option<Arc<AtomicUsize>>,
     /// What the code can be profiled by.
     pub sites: Vec<Site>,
 }

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
+use std::sync::Arc;
 
 pub(crate) use mlir_memref_format::table::*;
 
@@ -24,7 +25,9 @@ pub(crate) fn fill(slots: &mut [*const ()], instance: &Instance) {
     slots[TableSlot::Parallel as usize] = parallel as _;
     slots[TableSlot::Mark as usize] = mark as _;
     slots[TableSlot::Sweep as usize] = sweep as _;
-    slots[TableSlot::StopFlag as usize] = watch::stop_flag as _;
+    slots[TableSlot::Alarms as usize] =
+        instance.ringing.as_ref().map_or(ptr::null(), Arc::as_ptr).cast();
+    slots[TableSlot::ShouldStop as usize] = watch::should_stop as _;
     slots[TableSlot::Enter as usize] = watch::enter as _;
     slots[TableSlot::Leave as usize] = watch::leave as _;
 }

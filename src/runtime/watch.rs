@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Instance;
-use super::alarm::Alarm;
+use super::alarm::{Alarm, Cue};
 use super::recorder::{Recorder, Recording};
 use super::table::contain;
 use crate::error::{Error, Result, error};
@@ -27,7 +27,7 @@ pub(crate) struct Watch {
 pub(super) struct Watched<'a> {
     watch: &'a Watch,
     instance: &'a Instance,
-    alarm: Option<Alarm>,
+    cue: Cue,
     recorder: Option<Mutex<Recorder>>,
     printer_failure: OnceLock<Error>,
 }
@@ -40,19 +40,22 @@ thread_local! {
 impl Watch {
     /// `call` calls a function of `instance`.
     pub fn over<R>(&self, instance: &Instance, call: impl FnOnce() -> Result<R>) -> Result<R> {
-        let alarm = self.timeout.map(|timeout| Alarm::set(timeout, self.stop_flag.clone()));
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let recorder =
             |(_, own): &(_, usize)| Mutex::new(Recorder::new(instance.sites.len(), *own));
         let watched = Watched {
             watch: self,
             instance,
-            alarm: alarm.transpose()?,
+            cue: Cue { deadline, flag: self.stop_flag.clone() },
             recorder: self.recording.as_ref().map(recorder),
             printer_failure: OnceLock::new(),
         };
-        if watched.is_flagged() {
+        if watched.cue.has_come() {
             return Err(watched.reason());
         }
+        let ringing =
+            instance.ringing.as_ref().filter(|_| deadline.is_some() || self.stop_flag.is_some());
+        let _alarm = ringing.map(|ringing| Alarm::set(&watched.cue, ringing)).transpose()?;
         let outcome = watched.on_this_thread(true, call);
         if let Some(((recording, _), recorder)) = self.recording.as_ref().zip(watched.recorder) {
             let recorder = recorder.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -79,13 +82,9 @@ impl Watched<'_> {
         work()
     }
 
-    fn is_flagged(&self) -> bool {
-        self.watch.stop_flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
-    }
-
     /// Why the call is ending early.
     pub fn reason(&self) -> Error {
-        match self.watch.timeout.filter(|_| self.alarm.as_ref().is_some_and(Alarm::is_overdue)) {
+        match self.watch.timeout.filter(|_| self.cue.is_overdue()) {
             Some(timeout) => error!(TimedOut, "the call ran past its time limit of {timeout:?}"),
             None => error!(Stopped, "the call was stopped"),
         }
@@ -101,14 +100,9 @@ impl Watched<'_> {
     }
 }
 
-/// The byte that the code polls. It lasts as long as the call.
-pub(super) extern "C" fn stop_flag(_: &Instance) -> *const AtomicBool {
-    static NEVER: AtomicBool = AtomicBool::new(false);
-    Watched::with_current(|watched| match watched {
-        Some(Watched { alarm: Some(alarm), .. }) => alarm.signal(),
-        Some(Watched { watch: Watch { stop_flag: Some(flag), .. }, .. }) => Arc::as_ptr(flag),
-        _ => &raw const NEVER,
-    })
+/// The code asks only while an alarm is ringing, which may be another call's.
+pub(super) extern "C" fn should_stop(_: &Instance) -> i32 {
+    Watched::with_current(|watched| watched.is_some_and(|own| own.cue.has_come())).into()
 }
 
 pub(super) extern "C" fn enter(instance: &Instance, site: usize) {

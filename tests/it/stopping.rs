@@ -141,6 +141,22 @@ fn another_thread_stops_a_call_of_a_library() {
 }
 
 #[test]
+fn stopping_one_call_leaves_another_of_the_module_running() {
+    in_child(|| {
+        let (f, flag) = (function_with(&stoppable(), COUNTER), Arc::new(AtomicBool::new(false)));
+        let (patient, hasty) =
+            (f.with_stop_flag(flag.clone()).unwrap(), f.with_timeout(SOON).unwrap());
+        std::thread::scope(|scope| {
+            let call = scope.spawn(|| patient.call(args![ENDLESS]));
+            (0..5).for_each(|_| assert_fails(hasty.call(args![ENDLESS]), ErrorKind::TimedOut, &[]));
+            assert!(!call.is_finished());
+            flag.store(true, Ordering::Relaxed);
+            assert_fails(call.join().unwrap(), ErrorKind::Stopped, &[]);
+        });
+    });
+}
+
+#[test]
 fn a_warm_call_with_a_timeout_allocates_nothing() {
     in_child(|| {
         let f = function_with(&stoppable(), COUNTER).with_timeout(PATIENCE).unwrap();

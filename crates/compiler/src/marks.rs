@@ -18,8 +18,8 @@ pub const DEFERRED: &str = "mlir_memref.unchecked";
 /// read by every check.
 pub const WRITTEN_AS: &str = "mlir_memref.written_as.";
 
-/// The function that gives the address of the call's stop flag. Called by `polls`, defined by `entries`.
-pub const STOP_FLAG: &str = "mlir_memref.stop_flag";
+/// The function that is false once the call should stop. Called by `polls`, defined by `entries`.
+pub const POLL: &str = "mlir_memref.poll";
 /// The functions that say when a site's code starts and ends. Called by `profile`, defined by
 /// `entries`.
 pub const ENTER: &str = "mlir_memref.enter";

@@ -23,7 +23,7 @@ pub struct Manifest {
     pub imports: Vec<Import>,
     pub globals: Vec<Global>,
     pub shapes: Vec<ResultShape>,
-    /// Whether the code polls a stop flag.
+    /// Whether the code polls for being stopped.
     pub is_stoppable: bool,
     /// Whether the file has debug information.
     pub has_lines: bool,

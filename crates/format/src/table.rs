@@ -17,7 +17,7 @@ pub const FIRST_FUNCTION_ENTRY: usize = 2;
 /// In a failure's text, these characters stand for the two numbers that come with it.
 pub const PLACEHOLDERS: [char; 2] = ['\u{1}', '\u{2}'];
 
-/// The text of a failure starts with this where the code has seen its stop flag set.
+/// The text of a failure starts with this where the code has been told to stop.
 pub const STOPPED_TEXT: &str = "\u{3}";
 
 /// Every function takes the `Instance` slot's value first.
@@ -35,7 +35,9 @@ pub enum TableSlot {
     Sweep,
     /// The address of the large constants, which the loader may replace with that of a copy.
     Constants,
-    StopFlag,
+    /// The address of a word that is zero unless some call of the module should stop.
+    Alarms,
+    ShouldStop,
     Enter,
     Leave,
     /// Each import's address follows, or null where it is bound to a host function, and then each

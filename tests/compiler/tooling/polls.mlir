@@ -3,7 +3,7 @@
 // RUN: @f([1, 2]) -> [1, 4]
 // PASS: polls
 // CHECK-LABEL: llvm.func @mlir_memref.nest
-// CHECK-NOT: llvm.load volatile
+// CHECK-NOT: llvm.call @mlir_memref.poll
 func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = arith.mulf %x, %x : tensor<?xf32>
   return %y : tensor<?xf32>
@@ -15,8 +15,8 @@ func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
 // OPTIONS: stoppable
 // RUN: @f(3) -> 18
 // PASS: polls
-// CHECK-COUNT-1: llvm.load volatile
-// CHECK-NOT: llvm.load volatile
+// CHECK-COUNT-1: llvm.call @mlir_memref.poll
+// CHECK-NOT: llvm.call @mlir_memref.poll
 func.func @f(%n: index) -> index {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

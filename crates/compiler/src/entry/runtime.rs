@@ -7,10 +7,13 @@ use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use super::Functions;
 use crate::analysis::state::ALLOCATORS;
-use crate::marks::{ENTER, HEAP_MARK, HEAP_SWEEP, LEAVE, OVERWRITTEN, PURPOSE, STOP_FLAG};
+use crate::marks::{ENTER, HEAP_MARK, HEAP_SWEEP, LEAVE, OVERWRITTEN, POLL, PURPOSE};
 
 pub(super) const DEALLOCATORS: [&str; 2] = ["free", "_mlir_memref_to_llvm_free"];
 
+/// A call with these effects lets LLVM keep a loop's values in registers.
+const ONLY_HIDDEN_MEMORY: &str = "#llvm.memory_effects<other = read, argMem = none, \
+    inaccessibleMem = readwrite, errnoMem = none, targetMem0 = none, targetMem1 = none>";
 const ZEROED: Wish = Wish { is_zeroed: true, purpose: Purpose::Unknown };
 
 pub(super) fn read_slot(b: Builder, slot: usize) -> Value {
@@ -68,11 +71,11 @@ pub(super) fn define(module: Op, functions: &Functions, slots: usize) {
             &[],
         ));
     }
-    let tools =
-        [(STOP_FLAG, TableSlot::StopFlag), (ENTER, TableSlot::Enter), (LEAVE, TableSlot::Leave)];
+    declared(POLL).into_iter().for_each(|poll| define_poll(module, poll));
+    let tools = [(ENTER, TableSlot::Enter), (LEAVE, TableSlot::Leave)];
     for (function, slot) in tools.into_iter().filter_map(|own| Some((declared(own.0)?, own.1))) {
         let (b, arguments) = function.define();
-        b.llvm_return(&call(b, slot, &arguments, &function.function_type().1));
+        b.llvm_return(&call(b, slot, &arguments, &[]));
     }
     for function in ALLOCATORS.into_iter().chain(DEALLOCATORS).filter_map(declared) {
         let (b, arguments) = function.define();
@@ -86,6 +89,32 @@ pub(super) fn define(module: Op, functions: &Functions, slots: usize) {
             _ => Vec::new(),
         });
     }
+}
+
+/// It is inlined, and costs one comparison until an alarm rings.
+fn define_poll(module: Op, poll: Op) {
+    const ASK: &str = "mlir_memref.may_go_on";
+    let context = module.context();
+    let (truth, word) = (context.integer(1), context.integer(64));
+    let ask = Builder::at_end(module.body()).llvm_function(ASK, &[], Some(truth));
+    ask.set_attr("no_inline", context.unit());
+    ask.set_attr("passthrough", context.array([context.string("cold")]));
+    let b = ask.define().0;
+    b.llvm_return(
+        &[b.llvm_is_zero(call(b, TableSlot::ShouldStop, &[], &[context.integer(32)])[0])],
+    );
+
+    poll.set_attr("always_inline", context.unit());
+    let b = poll.define().0;
+    let [(asking, _), (quiet, _)] = [(); 2].map(|()| b.add_block(poll, 0, &[]));
+    // An atomic load would also keep LLVM from moving other loads out of a loop.
+    let alarms = b.op("llvm.load", &[read_slot(b, TableSlot::Alarms as usize)]);
+    let is_quiet = b.llvm_is_zero(alarms.attr("volatile_", context.unit()).value(word));
+    b.branch_if(is_quiet, quiet.block(), &[], asking.block());
+    quiet.llvm_return(&[quiet.llvm_integer(1, 1)]);
+    let answer = asking.llvm_call(ASK, &[], &[truth]);
+    answer.set_attr("memory_effects", context.attr(ONLY_HIDDEN_MEMORY));
+    asking.llvm_return(&answer.results());
 }
 
 fn allocate(b: Builder, size: Value, alignment: Option<Value>, wish: Wish) -> Vec<Value> {

@@ -1,4 +1,4 @@
-//! Has loops and recursion look at the call's stop flag, as a check that fails once it is set.
+//! Has loops and recursion ask whether the call should stop, as a check that fails if so.
 //!
 //! A poll would keep a loop from being vectorised. So one that must soon end has none: it is short,
 //! or it walks through memory and holds only short loops.
@@ -9,7 +9,7 @@ use mlir_memref_format::table::STOPPED_TEXT;
 use mlir_memref_ir::{Block, Builder, Op, Value};
 
 use crate::backend::unrolling::{Loop, loops_of};
-use crate::marks::{CHECK, MESSAGE, STOP_FLAG};
+use crate::marks::{CHECK, MESSAGE, POLL};
 
 /// A nest of no more iterations than this is short.
 const MOST_ITERATIONS: u64 = 1 << 16;
@@ -43,28 +43,21 @@ pub(crate) fn insert(module: Op) {
             let callee = call.callee();
             !quick.contains(&callee) && !declared.contains(&callee)
         });
-        if ends.is_empty() && !may_recurse {
-            continue;
-        }
-        let b = Builder::at_start(function.body());
-        let flag = b.llvm_call(STOP_FLAG, &[], &[b.context.pointer()]).result();
         if may_recurse {
-            poll(b, flag);
+            poll(Builder::at_start(function.body()));
         }
-        ends.into_iter().for_each(|end| poll(Builder::before(end), flag));
+        ends.into_iter().for_each(|end| poll(Builder::before(end)));
     }
 
     let (top, context) = (Builder::at_start(module.body()), module.context());
-    top.llvm_function(STOP_FLAG, &[], Some(context.pointer()));
+    top.llvm_function(POLL, &[], Some(context.integer(1)));
     if !declared.contains(CHECK) {
         top.llvm_function(CHECK, &[1, 64, 64].map(|bits| context.integer(bits)), None);
     }
 }
 
-fn poll(b: Builder, flag: Value) {
-    // An atomic load would also keep LLVM from moving other loads out of the loop.
-    let state = b.op("llvm.load", &[flag]).attr("volatile_", b.context.unit());
-    let may_go_on = b.llvm_is_zero(state.value(b.context.integer(8)));
+fn poll(b: Builder) {
+    let may_go_on = b.llvm_call(POLL, &[], &[b.context.integer(1)]).result();
     let unused = b.llvm_integer(0, 64);
     b.llvm_call(CHECK, &[may_go_on, unused, unused], &[])
         .set_attr(MESSAGE, b.context.string(STOPPED_TEXT));
