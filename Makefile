@@ -13,6 +13,7 @@ demo: setup
 	cargo run --manifest-path examples/demo/Cargo.toml --target-dir target --example demo
 
 test: setup examples test-numpy
+	scripts/setup.sh gdb linux-perf
 	cargo test --workspace $(ALL)
 	cargo test --workspace $(ALL) --test random
 	cargo test $(NO_LLVM)
@@ -59,7 +60,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done
 
 bench: setup
-	cargo bench --bench call --bench growth --bench memory --bench kernels --bench tooling
+	cargo bench --bench call --bench growth --bench memory --bench kernels --bench pipelines --bench tooling
 
 # These modules cover descriptors, ownership, failure and host functions. valgrind takes too long
 # over the many compiles of the rest.

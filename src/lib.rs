@@ -92,6 +92,7 @@ pub mod __bindings {
 #[doc = include_str!("../docs/pipelines.md")]
 #[doc = include_str!("../docs/sparse.md")]
 #[doc = include_str!("../docs/libraries.md")]
+#[cfg_attr(target_os = "linux", doc = include_str!("../docs/testing.md"))]
 struct Manual;
 
 #[cfg(all(doctest, feature = "jit", feature = "dlpack", feature = "faer", feature = "nalgebra"))]
