@@ -3,6 +3,7 @@
 mod support;
 
 use mlir_memref::ndarray::{Array, Array2, ArrayD, Axis, Dimension, IxDyn, ShapeBuilder};
+use mlir_memref::signature::{Encoding, IndexWidth};
 use mlir_memref::{Arg, Compiler, Element, Sparse, Value, args};
 use sprs::{CsMatI, TriMatI};
 use support::{contender, load, race};
@@ -219,7 +220,129 @@ fn sparse_kernels() {
     );
 }
 
+/// `@f` has two arguments, and computes `%r` into an empty matrix with the rows of one and the columns
+/// of the other.
+fn into_empty([a, b, result]: [&str; 3], operation: &str) -> String {
+    format!(
+        "!A = {a} !B = {b} !R = {result}
+         func.func @f(%a: !A, %b: !B) -> !R {{
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           %rows = tensor.dim %a, %c0 : !A
+           %columns = tensor.dim %b, %c1 : !B
+           %empty = tensor.empty(%rows, %columns) : !R
+           {operation}
+           return %r : !R
+         }}"
+    )
+}
+
+fn sparse_results() {
+    let (a, b) = (sparse(100_000, 1), sparse(100_000, 2));
+    let (ours_a, ours_b) = (borrow(&a), borrow(&b));
+    let axpy = "%three = arith.constant 3.0 : f64
+        %r = linalg.map ins(%a, %b : !A, !B) outs(%empty : !R) (%x: f64, %y: f64, %unused: f64) {
+          %scaled = arith.mulf %y, %three : f64
+          %sum = arith.addf %x, %scaled : f64
+          linalg.yield %sum : f64
+        }";
+    compare(
+        "sparse a + 3b 100k",
+        &into_empty([CSR; 3], axpy),
+        || args![&ours_a, &ours_b],
+        "sprs",
+        || sprs::binop::csmat_binop(a.view(), b.view(), |x, y| x + 3.0 * y).into_raw_storage().2,
+    );
+
+    let coo = CSR.replace("dense, j : compressed", "compressed(nonunique), j : singleton");
+    let list = Encoding::coo(2).with_widths(IndexWidth::U32, IndexWidth::U32);
+    let [list_a, list_b] = [&ours_a, &ours_b].map(|matrix| matrix.convert(&list).unwrap());
+    let add = into_empty(
+        [&coo; 3].map(String::as_str),
+        "%r = linalg.add ins(%a, %b : !A, !B) outs(%empty : !R) -> !R",
+    );
+    compare(
+        "COO add 100k",
+        &add,
+        || args![&list_a, &list_b],
+        "sprs CSR",
+        || (&a + &b).into_raw_storage().2,
+    );
+
+    let csc = CSR.replace("i : dense, j : compressed", "j : dense, i : compressed");
+    let convert = format!(
+        "func.func @f(%a: {CSR}) -> {csc} {{
+           %r = sparse_tensor.convert %a : {CSR} to {csc}
+           return %r : {csc}
+         }}"
+    );
+    compare(
+        "CSR to CSC 100k",
+        &convert,
+        || args![&ours_a],
+        "sprs",
+        || a.to_csc().into_raw_storage().2,
+    );
+
+    let matmul = "%r = linalg.matmul ins(%a, %b : !A, !B) outs(%empty : !R) -> !R";
+    let (a, b, x) = (sparse(10_000, 1), sparse(10_000, 2), dense::<f64, _>((64, 10_000), 3));
+    let (ours_a, ours_b, matrix) = (borrow(&a), borrow(&b), "tensor<?x?xf64>");
+    compare(
+        "sparse x sparse 10k",
+        &into_empty([CSR; 3], matmul),
+        || args![&ours_a, &ours_b],
+        "sprs",
+        || (&a * &b).into_raw_storage().2,
+    );
+    compare(
+        "dense x sparse 64 x 10k",
+        &into_empty([matrix, CSR, matrix], matmul),
+        || args![&x, &ours_b],
+        "sprs",
+        || x.dot(&b),
+    );
+}
+
+/// Loops as a user writes them, with checks, beside the same in safe Rust.
+fn written_loops() {
+    let grid = dense::<f32, _>((600, 600), 1);
+    compare(
+        "loops: stencil 600",
+        include_str!("modules/stencil.mlir"),
+        || args![&grid],
+        "Rust",
+        || {
+            let mut result = Vec::with_capacity(598 * 598);
+            for rows in grid.as_slice().unwrap().windows(3 * 600).step_by(600) {
+                let columns = rows[1..].iter().zip(&rows[1201..]).zip(rows[600..1200].windows(3));
+                result.extend(
+                    columns.map(|((up, down), own)| up + down + (own[0] + own[2]) - own[1] * 4.0),
+                );
+            }
+            result
+        },
+    );
+    let (a, b) = (dense::<f32, _>((300, 300), 1), dense::<f32, _>((300, 300), 2));
+    compare(
+        "loops: matmul 300",
+        include_str!("modules/loops_product.mlir"),
+        || args![&a, &b],
+        "Rust",
+        || {
+            let mut result = vec![0.0; 300 * 300];
+            for (sums, factors) in result.chunks_mut(300).zip(a.as_slice().unwrap().chunks(300)) {
+                for (factor, row) in factors.iter().zip(b.as_slice().unwrap().chunks(300)) {
+                    sums.iter_mut().zip(row).for_each(|(sum, other)| *sum += factor * other);
+                }
+            }
+            result
+        },
+    );
+}
+
 fn main() {
     dense_kernels();
     sparse_kernels();
+    sparse_results();
+    written_loops();
 }

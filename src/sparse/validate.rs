@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::indices::with_slice;
+use super::indices::{IndexElement, with_slice};
 use super::storage::Column;
 use super::{Indices, Storage};
 use crate::error::{Result, bail, error};
@@ -94,9 +94,9 @@ fn check_coordinates(
     }
     let (levels, sizes) =
         (&storage.encoding.levels()[run.clone()], &storage.level_sizes[run.clone()]);
-    if let [column] = columns[..]
-        && with_slice!(column.indices, |slice| is_strictly_sorted(positions, slice, sizes[0]))
-    {
+    if with_slice!(columns[0].indices, |slice| is_strictly_sorted(
+        positions, slice, &columns, sizes
+    )) {
         return Ok(());
     }
 
@@ -152,29 +152,54 @@ fn compare(columns: &[Column<'_>], a: usize, b: usize) -> Ordering {
 }
 
 /// The common case, at the speed of memory: all coordinates are in range, and each fall or repeat
-/// is at the start of a segment.
-fn is_strictly_sorted<C: Copy + Ord + Into<u64>>(
+/// is at the start of a segment. `first` is the buffer of the first of `columns`.
+fn is_strictly_sorted<C: IndexElement + Ord + Into<u64>>(
     positions: &Indices<'_>,
-    coordinates: &[C],
-    size: usize,
+    first: &[C],
+    columns: &[Column<'_>],
+    sizes: &[usize],
 ) -> bool {
-    let Some(&first) = coordinates.first() else { return true };
-    let (mut falls, mut largest) = (0usize, first);
-    // Short counters let the compiler use the widest vectors.
-    for (before, after) in coordinates.chunks(1 << 16).zip(coordinates[1..].chunks(1 << 16)) {
-        let mut chunk_falls = 0u32;
-        for (&before, &after) in before.iter().zip(after) {
-            chunk_falls += u32::from(before >= after);
-            largest = largest.max(after);
-        }
-        falls += chunk_falls as usize;
+    const CHUNK: usize = 1024;
+    let (step, count) = (columns[0].step, first.len() / columns[0].step);
+    if count == 0 {
+        return true;
     }
+    let levels = columns.iter().map(|own| Some(&own.indices.as_slice::<C>()?[own.offset..]));
+    let Some(levels) = levels.collect::<Option<Vec<_>>>() else { return false };
+    let mut largest: Vec<_> = levels.iter().map(|level| level[0]).collect();
+    let (mut falls, mut gathered) = (0usize, Vec::new());
+    for start in (0..count - 1).step_by(CHUNK) {
+        let (length, mut has_risen) = (CHUNK.min(count - 1 - start), [0u8; CHUNK]);
+        for (level, largest) in levels.iter().zip(&mut largest).rev() {
+            let mut stretch = &level[start * step..=(start + length) * step];
+            if step > 1 {
+                gathered.clear();
+                gathered.extend((0..length + 1).map(|entry| stretch[entry * step]));
+                stretch = &gathered;
+            }
+            let mut most = *largest;
+            for ((has_risen, &before), &after) in
+                has_risen.iter_mut().zip(stretch).zip(&stretch[1..])
+            {
+                *has_risen = u8::from(before < after) | (u8::from(before == after) & *has_risen);
+                most = most.max(after);
+            }
+            *largest = most;
+        }
+        // A short counter lets the compiler use the widest vectors.
+        falls += length - usize::from(has_risen.iter().map(|&own| u16::from(own)).sum::<u16>());
+    }
+    let key = |entry: usize| levels.iter().map(move |level| level[entry * step]);
     let falls_at_starts = with_slice!(positions, |slice| {
         let starts = slice
             .windows(2)
             .filter(|pair| 0 < pair[0] && pair[0] < pair[1])
             .map(|pair| pair[0] as usize);
-        starts.filter(|&start| coordinates[start - 1] >= coordinates[start]).count()
+        match levels[..] {
+            [level] => starts.filter(|&start| level[start - 1] >= level[start]).count(),
+            _ => starts.filter(|&start| key(start - 1).ge(key(start))).count(),
+        }
     });
-    largest.into() < size as u64 && falls == falls_at_starts
+    falls == falls_at_starts
+        && largest.iter().zip(sizes).all(|(&own, &size)| own.into() < size as u64)
 }

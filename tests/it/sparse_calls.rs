@@ -262,3 +262,29 @@ fn indices_and_divisors_in_a_sparse_body_are_checked_and_hosts_are_called() {
     assert_fails(f.call(args![&vector, &[1i64]]), ErrorKind::CheckFailed, &["index 2"]);
     assert_fails(f.call(args![&vector, &[0i64; 3]]), ErrorKind::CheckFailed, &["by zero"]);
 }
+
+/// One with this many lines and entries goes through a list, by groups of lines.
+#[test]
+fn a_large_conversion_puts_each_entry_in_its_place() {
+    let (rows, columns, per_row) = (600, 1 << 15, 900);
+    let [csr, csc] = [Encoding::csr(), Encoding::csc()].map(|encoding| {
+        format!("tensor<?x?xi32, {}>", encoding.with_widths(IndexWidth::U32, IndexWidth::U16))
+    });
+    let f = function(&format!(
+        "func.func @f(%a: {csr}) -> {csc} {{
+           %r = sparse_tensor.convert %a : {csr} to {csc}
+           return %r : {csc}
+         }}"
+    ));
+    let column = |entry: usize| entry % per_row * 36 + entry / per_row * 7 % 400;
+    let positions = Vec::from_iter((0..=rows).map(|row| (row * per_row) as u32));
+    let coordinates = Vec::from_iter((0..rows * per_row).map(|entry| column(entry) as u16));
+    let values = Vec::from_iter(0..(rows * per_row) as i32);
+    let a = Sparse::csr([rows, columns], positions, coordinates, values).unwrap();
+    let results = f.call(args![&a]).unwrap();
+    let converted = results[0].sparse::<i32>().unwrap();
+    assert_eq!(converted.values().len(), rows * per_row);
+    for (index, entry) in converted.entries() {
+        assert_eq!([index[0], index[1]], [entry as usize / per_row, column(entry as usize)]);
+    }
+}

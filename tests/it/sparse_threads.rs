@@ -43,3 +43,23 @@ fn the_products_of_a_solvers_steps_are_shared_between_threads() {
     let step = |x: ArrayD<f64>, _| x.select(Axis(0), &shift) + &b;
     assert_eq!(array::<f64>(f.call(args![&a, &b, 3usize])), (0..3).fold(b.clone(), step));
 }
+
+#[test]
+fn the_rows_of_merges_and_products_are_shared_between_threads() {
+    let (csr, dense) = (format!("tensor<908x908xf32, {}>", Encoding::csr()), "tensor<908x908xf32>");
+    // Two loops each: one that counts and one that fills, or wide panels and narrow ones.
+    for (name, left) in [("add", &csr[..]), ("matmul", &csr), ("matmul", dense)] {
+        let source = format!(
+            "func.func @f(%a: {left}, %b: {csr}) -> {left} {{
+               %e = tensor.empty() : {left}
+               %r = linalg.{name} ins(%a, %b : {left}, {csr}) outs(%e : {left}) -> {left}
+               return %r : {left}
+             }}"
+        );
+        let ir = ir_after("tile", Compiler::new().threads(3), &source);
+        let shared = ir
+            .lines()
+            .filter(|line| line.contains("call @") && line.contains("mlir_memref.parallel"));
+        assert!(shared.count() >= 2, "{name} of {left}");
+    }
+}

@@ -85,6 +85,16 @@ fn errors_say_which_entry_is_wrong() {
         )
     };
     unordered(vec![1, 1, 0, 0, 1, 0]).unwrap();
+    // Two columns in each of many rows, with one coordinate changed.
+    let list = |place: usize, coordinate: u32| {
+        let mut coordinates: Vec<u32> =
+            (0..3000).flat_map(|entry| [entry / 2, entry % 2]).collect();
+        coordinates[place] = coordinate;
+        let encoding = Encoding::coo(2).with_widths(IndexWidth::U32, IndexWidth::U32);
+        let buffers = [vec![0u32, 3000].into(), coordinates.into()];
+        Sparse::from_buffers(&encoding, &[1500, 2], buffers, vec![1.0; 3000])
+    };
+    list(0, 0).unwrap();
     for (result, words) in [
         (csr(&[0, 1], &[0], 1), "expected 3 positions"),
         (csr(&[1, 1, 1], &[0], 1), "entry 0 of the positions"),
@@ -96,6 +106,10 @@ fn errors_say_which_entry_is_wrong() {
         (csr(&[0, 2, 2], &[1, 1], 2), "entry 1 of level 1 repeats"),
         (csr(&[0, 1, 2], &[0, 0], 3), "expected 2 values"),
         (unordered(vec![1, 1, 0, 0, 1, 1]), "entry 2 of level 0 repeats"),
+        (list(2 * 1024, 510), "entry 1024 of level 0 is out of order"),
+        (list(2 * 1025 + 1, 0), "entry 1025 of level 0 repeats"),
+        (list(2 * 2999 + 1, 2), "entry 2999 of level 1 has the coordinate 2"),
+        (list(2 * 2999, 1500), "entry 2999 of level 0 has the coordinate 1500"),
         (
             Sparse::from_triplets(&Encoding::csr(), &[2, 2], [([0, 2], 1.0)]),
             "[0, 2] is out of range",

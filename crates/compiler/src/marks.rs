@@ -44,10 +44,10 @@ pub const BARRIER: &str = "mlir_memref.barrier";
 /// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-operands`, read by
 /// `sparse-results`.
 pub const INDEX_LIST: &str = "mlir_memref.indices";
-/// On a loop of the sparsifier's, which sets it. Read by `prefetch`.
+/// On a loop of the sparsifier's, which sets it. Read by `prefetch`, `hoist-checks` and `emit`.
 pub const SPARSE_LOOP: &str = "Emitted from";
 /// On the location of a sparse reduction, since the sparsifier drops `fastmath` flags. Set by
-/// `mark-sparse-sums`, read by `relax-arithmetic`.
+/// `mark-sparse-sums`, read by `relax-arithmetic` and `prefetch`.
 pub const SPARSE_SUM: &str = "mlir_memref.sparse_sum";
 /// On the location of the arithmetic that stands for a `math` operation. Set by `relax-arithmetic`,
 /// read where sums are fused.

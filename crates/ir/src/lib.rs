@@ -49,6 +49,7 @@ pub use context::{Context, Ir, to_bytecode};
 pub use control_ops::LONGEST_UNROLLED;
 pub use digest::digest;
 pub use levels::LevelStorage;
+pub use llvm_ops::OPAQUE;
 pub use location::Loc;
 pub use op::Op;
 pub use scalar_ops::Predicate;

@@ -3,7 +3,18 @@
 
 use crate::{Block, Builder, Op, Ty, Value};
 
+/// The constraints of the empty assembly in [`Builder::opaque`].
+pub const OPAQUE: &str = "=r,0";
+
 impl Builder {
+    /// The same integer, of which LLVM then knows nothing. It takes no instruction.
+    pub fn opaque(self, word: Value) -> Value {
+        self.op("llvm.inline_asm", &[word])
+            .attr("asm_string", self.context.string(""))
+            .attr("constraints", self.context.string(OPAQUE))
+            .value(word.ty())
+    }
+
     pub fn llvm_integer(self, value: i64, bits: u32) -> Value {
         let ty = self.context.integer(bits);
         self.op("llvm.mlir.constant", &[]).attr("value", ty.integer_attr(value)).value(ty)

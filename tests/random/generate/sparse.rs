@@ -116,13 +116,19 @@ impl Builder<'_> {
             let shape = Vec::from_iter(counters.iter().map(|&counter| bounds[counter]));
             Access::new(self.tensor_like(ty.element, &shape), counters)
         };
-        let (name, mut right, mut output) = match form {
+        let (mut name, mut right, mut output) = match form {
             0 => ("matvec", operand(&[1]), operand(&[0])),
             1 => ("generic", operand(&[0]), operand(&[1])),
             _ => ("matmul", operand(&[1, 2]), operand(&[0, 2])),
         };
         if name != "matmul" {
             bounds.pop();
+        } else if self.rng.percent(30) {
+            // The same product transposed, with the dense operand on the left.
+            let (k, n) = (bounds[1], bounds[0]);
+            right = Access::new(self.tensor_like(ty.element, &[columns, k]), &[2, 1]);
+            output = Access::new(self.tensor_like(ty.element, &[columns, n]), &[2, 0]);
+            name = "generic";
         } else if ty.kind == Kind::Sparse(Format::Csr) && self.rng.percent(50) {
             let [right_type, output_type] =
                 [&right, &output].map(|x| self.sparse_type(x.var.ty, Format::Csr));

@@ -1,6 +1,6 @@
 //! The one table of what operations do. What it does not list may do anything.
 
-use mlir_memref_ir::{Block, Op, Value};
+use mlir_memref_ir::{Block, OPAQUE, Op, Value};
 
 use crate::marks::{CHECK, COMPARED};
 
@@ -71,6 +71,11 @@ pub(crate) fn effect_of(op: Op) -> Effect {
         | "vector.load"
         | "vector.maskedload"
         | "vector.transfer_read" => Effect::Read,
+        "llvm.inline_asm"
+            if op.text("asm_string").is_empty() && op.text("constraints") == OPAQUE =>
+        {
+            Effect::None
+        }
         "bufferization.to_tensor" if op.has("writable") => Effect::Write(0),
         "bufferization.to_tensor" => Effect::Read,
         "memref.generic_atomic_rmw"

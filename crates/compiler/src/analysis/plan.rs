@@ -15,8 +15,7 @@ pub(crate) enum Plan {
         /// Whether each result is the dot product of elements that lie together.
         is_by_rows: bool,
     },
-    /// The sum of two sparse matrices, row by row.
-    Merge,
+    Sparse(SparseKernel),
     /// A result with the structure of its one sparse input.
     Sampled,
     /// No kernel applies, for this reason.
@@ -41,6 +40,32 @@ pub(crate) struct Tile {
     pub columns: i64,
 }
 
+/// The kernels that work on sparse tensors in any format.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SparseKernel {
+    /// From one format to another, by counting.
+    Conversion,
+    /// A sparse result, element by element.
+    Merge,
+    /// The product of two sparse matrices.
+    Product,
+    /// A dense array times a sparse matrix.
+    Panels,
+}
+
+impl SparseKernel {
+    const ALL: [Self; 4] = [Self::Conversion, Self::Merge, Self::Product, Self::Panels];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Conversion => "conversion",
+            Self::Merge => "merge",
+            Self::Product => "sparse_product",
+            Self::Panels => "sparse_panels",
+        }
+    }
+}
+
 impl Plan {
     pub fn of(op: Op) -> Option<Self> {
         let entries = op.attr(PLAN)?.entries();
@@ -56,9 +81,11 @@ impl Plan {
             }),
             "window" => Self::Window,
             "matrix_vector" => Self::MatrixVector { is_by_rows: entry("by_rows").is_some() },
-            "merge" => Self::Merge,
             "sampled" => Self::Sampled,
-            _ => Self::Loops(entry("reason")?.text()),
+            name => match SparseKernel::ALL.into_iter().find(|own| own.name() == name) {
+                Some(kernel) => Self::Sparse(kernel),
+                None => Self::Loops(entry("reason")?.text()),
+            },
         })
     }
 
@@ -67,7 +94,7 @@ impl Plan {
             Self::Product(_) => "product",
             Self::Window => "window",
             Self::MatrixVector { .. } => "matrix_vector",
-            Self::Merge => "merge",
+            Self::Sparse(kernel) => kernel.name(),
             Self::Sampled => "sampled",
             Self::Loops(_) => "loops",
         }
@@ -90,7 +117,7 @@ impl Plan {
                 entries.extend(is_by_rows.then(|| ("by_rows", context.unit())))
             }
             Self::Loops(reason) => entries.push(("reason", context.string(reason))),
-            Self::Merge | Self::Sampled => {}
+            Self::Sparse(_) | Self::Sampled => {}
         }
         let entries: Vec<_> =
             entries.into_iter().map(|(name, value)| (name.into(), value)).collect();
@@ -117,7 +144,7 @@ impl fmt::Display for Plan {
             }
             Self::Window | Self::MatrixVector { .. } => Ok(()),
             Self::Loops(reason) => write!(f, ", because {reason}"),
-            Self::Merge | Self::Sampled => Ok(()),
+            Self::Sparse(_) | Self::Sampled => Ok(()),
         }
     }
 }

@@ -9,7 +9,9 @@ mod allocation;
 mod arithmetic;
 mod casts;
 mod checker;
+mod hoisting;
 mod origins;
+mod ranges;
 mod repeats;
 mod reshapes;
 mod shapes;
@@ -19,6 +21,7 @@ mod structured;
 mod tosa;
 
 pub(crate) use checker::{declare, require};
+pub(crate) use hoisting::hoist;
 pub(crate) use origins::note_origins;
 pub(crate) use repeats::drop_repeats;
 pub(crate) use size::Size;

@@ -28,7 +28,7 @@ fn is_formula(op: Op) -> bool {
     op.dialect() == "arith" || op.is("memref.dim")
 }
 
-fn erase_with_operands(check: Op) {
+pub(super) fn erase_with_operands(check: Op) {
     let mut pending = vec![check];
     while let Some(op) = pending.pop() {
         if op.is_unused() && !op.is_erased() {

@@ -106,7 +106,12 @@ impl Size {
         [self.is_exact, other.is_exact].into_iter().flatten().fold(chosen, Self::provided)
     }
 
-    fn provided(self, holds: Value) -> Self {
+    /// The same, exact only if it fits in a signed integer of this width.
+    pub fn fitting(self, bits: u32) -> Self {
+        self.provided(self.is_within(-(1 << (bits - 1)), (1 << (bits - 1)) - 1))
+    }
+
+    pub fn provided(self, holds: Value) -> Self {
         Self { is_exact: Some(self.is_exact.map_or(holds, |own| self.b.and(own, holds))), ..self }
     }
 

@@ -4,11 +4,11 @@
 
 pub(crate) mod epilogue;
 pub(crate) mod fusion;
+mod jam;
 pub(crate) mod layout;
 mod loops;
 pub(crate) mod math;
 mod matrix_vector;
-mod merge;
 mod nests;
 mod outliner;
 pub(crate) mod overlap;
@@ -18,6 +18,7 @@ pub(crate) mod restate;
 mod sampled;
 pub(crate) mod scales;
 pub(crate) mod select;
+mod sparse;
 pub(crate) mod streams;
 mod sweep;
 
@@ -34,10 +35,12 @@ pub(crate) use product::Packing;
 
 /// These kernels take the place of the sparsifier, so they are emitted before it, on tensors.
 pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
-    for generic in module.walk().filter_map(Generic::of) {
-        match Plan::of(generic.op) {
-            Some(Plan::Sampled) => sampled::emit(&generic, options.exact_arithmetic, target.caches),
-            Some(Plan::Merge) => merge::emit(&generic),
+    for op in module.walk() {
+        match (Plan::of(op), Generic::of(op)) {
+            (Some(Plan::Sampled), Some(generic)) => {
+                sampled::emit(&generic, options.exact_arithmetic, target.caches)
+            }
+            (Some(Plan::Sparse(kernel)), _) => sparse::emit(op, kernel, options),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 use mlir_memref_ir::{Op, Value};
 
+use super::jam::jam_within;
 use super::outliner::{Freedom, Outliner};
 use crate::analysis::aliases::Aliases;
 use crate::analysis::effects::is_transparent;
@@ -22,7 +23,7 @@ fn outline_within(parent: Op, is_repeated: bool, aliases: &Aliases, outliner: &m
             && (!is_repeated || op.descendants().iter().any(|inner| inner.is("scf.for")));
         let freedom = if is_nest { freedom(op, aliases) } else { Freedom::None };
         if freedom != Freedom::None {
-            outliner.outline(op, freedom);
+            outliner.outline(jam_within(op), freedom);
         } else if matches!(op.name(), "scf.if" | "scf.for" | "scf.while") {
             outline_within(op, is_repeated || !op.is("scf.if"), aliases, outliner);
         }

@@ -6,7 +6,7 @@ use mlir_memref_format::error::Location;
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, Op};
 
-use super::{epilogue, matrix_vector, merge, product, sampled, sweep};
+use super::{epilogue, matrix_vector, product, sampled, sparse, sweep};
 use crate::analysis::aliases::Aliases;
 use crate::analysis::globals::has_elements;
 use crate::analysis::plan::Plan;
@@ -15,7 +15,7 @@ use crate::request::Options;
 
 /// Each offers a plan, or declines. The first plan is taken.
 const KERNELS: [fn(&Generic, &Selection) -> Offer; 5] =
-    [sampled::plan, merge::plan, product::plan, sweep::plan, matrix_vector::plan];
+    [sampled::plan, sparse::plan, product::plan, sweep::plan, matrix_vector::plan];
 
 const ELEMENTWISE: &str = "it only computes element by element";
 const UNNAMED: &str = "an operation";
@@ -57,6 +57,7 @@ impl<'a> Selection<'a> {
 
 pub(crate) fn select(module: Op, options: &Options, target: &Target) {
     let selection = Selection::new(module, options, target);
+    sparse::plan_conversions(module);
     for generic in module.walk().filter_map(Generic::of) {
         let mut reasons = Vec::new();
         let plan = KERNELS.iter().find_map(|plan| match plan(&generic, &selection) {

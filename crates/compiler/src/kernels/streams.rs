@@ -1,10 +1,13 @@
 //! Prefetches what a loop over a sparse row will read.
 
+use std::collections::HashMap;
+
 use mlir_memref_ir::{Builder, Op, Value};
 
-use crate::marks::SPARSE_LOOP;
+use crate::marks::{SPARSE_LOOP, SPARSE_SUM};
 
 const STREAMED_AHEAD: i64 = 128;
+const SUMMED_AT_ONCE: i64 = 4;
 pub(crate) const GATHERED_AHEAD: i64 = 12;
 /// The CPU's own prefetcher takes over a dense row after this many cache lines.
 const GATHERED_LINES: i64 = 3;
@@ -20,15 +23,13 @@ pub(crate) fn prefetch(module: Op) {
         let is_stream = |load: &Op| {
             load.is("memref.load") && load.operands().len() == 2 && load.block() == row.body()
         };
-        for stream in entry.uses().into_iter().map(|(user, _)| user).filter(is_stream) {
-            if is_sum {
-                // The sum's gathers keep the CPU from running ahead along the streams, which would
-                // also push the gathered operand out of the cache.
-                let b = Builder::before(stream);
-                b.prefetch(stream.operand(0), &[b.add(entry, b.index(STREAMED_AHEAD))], false);
-            } else {
-                prefetch_dense_rows(row, stream);
-            }
+        let mut loads: Vec<_> =
+            entry.uses().into_iter().map(|(user, _)| user).filter(is_stream).collect();
+        loads.retain(|load| !load.operand(0).is_inside(row));
+        if !is_sum {
+            loads.into_iter().for_each(|stream| prefetch_dense_rows(row, stream));
+        } else if !loads.is_empty() && row.operand(2).integer() == Some(1) {
+            sum_in_steps(row, &Vec::from_iter(loads.iter().map(|load| load.operand(0))));
         }
     }
 }
@@ -62,4 +63,41 @@ fn prefetch_dense_rows(row: Op, stream: Op) {
             }
         }
     }
+}
+
+/// Takes the entries of a row's sum several at a time, with one prefetch of each stream for them all.
+/// `row` stays, for the entries that are left over.
+fn sum_in_steps(row: Op, streams: &[Value]) {
+    let (b, start, end) = (Builder::before(row), row.operand(0), row.operand(1));
+    let (body, step) = (row.body(), b.index(SUMMED_AT_ONCE));
+    let (arguments, yielded) = (body.arguments(), body.terminator().operands());
+    // Terms that may be reordered are added up apart, so that one step need not wait for the last.
+    let is_loose = match (&arguments[1..], &yielded[..]) {
+        (&[sum], &[next]) => {
+            matches!(sum.uses()[..], [(user, _)] if Some(user) == next.defined_by("arith.addf"))
+                && next.definition().is_some_and(|add| add.location().has_mark(SPARSE_SUM))
+        }
+        _ => false,
+    };
+    let split = b.sub(end, b.rem(b.max(b.sub(end, start), b.index(0)), step));
+    let steps = b.fold_loop([start, split, step], &row.operands()[3..], |b, first, so_far| {
+        // The sum's gathers keep the CPU from running ahead along the streams, which would also push
+        // the gathered operand out of the cache.
+        for &stream in streams {
+            b.prefetch(stream, &[b.add(first, b.index(STREAMED_AHEAD))], false);
+        }
+        let initial = if is_loose { vec![b.float(-0.0, so_far[0].ty())] } else { so_far.to_vec() };
+        let next = (0..SUMMED_AT_ONCE).fold(initial, |carried, number| {
+            let given = [b.add(first, b.index(number))].into_iter().chain(carried);
+            let mut mapping: HashMap<_, _> = arguments.iter().copied().zip(given).collect();
+            for op in body.ops().into_iter().filter(|op| op.next().is_some()) {
+                b.copy(op, &mut mapping);
+            }
+            yielded.iter().map(|own| *mapping.get(own).unwrap_or(own)).collect()
+        });
+        if is_loose { vec![b.apply("arith.addf", &[so_far[0], next[0]])] } else { next }
+    });
+    row.set_operands(&[&[split, end, row.operand(2)], &steps.results()[..]].concat());
+    row.hint("unroll = <disable = true>, vectorize = <disable = true>");
+    steps.flag(SPARSE_LOOP);
 }

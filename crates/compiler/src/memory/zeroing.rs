@@ -54,5 +54,31 @@ fn is_overwritten(buffer: Value) -> bool {
     };
     uses_in_first == 1
         && ((first.is("memref.copy") && first.operand(1) == buffer)
-            || Generic::of(first).is_some_and(overwrites))
+            || Generic::of(first).is_some_and(overwrites)
+            || stores_everywhere(first, buffer))
+}
+
+/// Whether `nest` always reaches a store whose indices each count up through one axis of a new buffer.
+fn stores_everywhere(nest: Op, buffer: Value) -> bool {
+    let is_store = |&(user, position): &(Op, usize)| {
+        user.is("memref.store") && position == 1 && user.ancestor_in(buffer.block()) == Some(nest)
+    };
+    let Some((store, _)) = buffer.uses().into_iter().find(is_store) else { return false };
+    let mut loops: Vec<_> =
+        store.ancestors().skip(1).take_while(|&op| Some(op) != nest.parent()).collect();
+    let mut given = buffer.definition().map(Op::operands).unwrap_or_default().into_iter();
+    let mut counts_through = |(index, known): (Value, Option<i64>)| {
+        let size = known.is_none().then(|| given.next()).flatten();
+        let is_own = |repeat: &Op| {
+            repeat.is("scf.for")
+                && repeat.body().argument(0) == index
+                && [0, 2].map(|bound| repeat.operand(bound).integer()) == [Some(0), Some(1)]
+                && size
+                    .map_or(repeat.operand(1).integer() == known, |size| repeat.operand(1) == size)
+        };
+        loops.iter().position(is_own).map(|position| loops.remove(position)).is_some()
+    };
+    store.operands().into_iter().skip(2).zip(buffer.ty().shape()).all(&mut counts_through)
+        && loops.is_empty()
+        && buffer.ty().has_identity_layout()
 }

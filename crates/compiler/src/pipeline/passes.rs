@@ -118,6 +118,7 @@ pub(super) const PASSES: &[Pass] = &[
 
     pass("tile", "relax-arithmetic", &[Fast, Relaxed], Edit(kernels::math::relax)),
     pass("tile", "prefetch", &[Fast, Sparse], Edit(kernels::streams::prefetch)),
+    pass("tile", "hoist-checks", &[Fast, Checked], Edit(checks::hoist)),
     pass("tile", "emit", &[Fast], Emit(kernels::emit)),
 
     pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),

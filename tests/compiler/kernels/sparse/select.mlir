@@ -1,9 +1,9 @@
-/// A sum of two matrices of one format is merged, and any other is left to the sparsifier.
+/// A sum of two matrices is merged, unless a format is one that only the sparsifier knows.
 // OPTIONS: O1
 // RUN: @f([[1, 0], [0, 2]], [[0, 3], [0, 4]], [[5, 0], [0, 0]]) -> [[1, 3], [0, 6]], [[6, 0], [0, 2]]
 // PASS: select
 // CHECK: kernel = "merge"
-// CHECK: reason = "the matrices are not all CSR or all CSC"
+// CHECK: reason = "a format cannot be merged"
 // PASS: emit-sparse
 // CHECK: scf.while
 // CHECK: linalg.generic
@@ -15,7 +15,7 @@
 // CHECK-NOT: sparse_tensor.encoding
 // CHECK: "Emitted from" = "linalg.generic"
 !A = tensor<2x2xf64, $csr>
-!B = tensor<2x2xf64, $dcsr>
+!B = tensor<2x2xf64, $all_dense>
 func.func @f(%a: !A, %b: !A, %c: !B) -> (!A, !A) {
   %e = tensor.empty() : !A
   %merged = linalg.add ins(%a, %b : !A, !A) outs(%e : !A) -> !A

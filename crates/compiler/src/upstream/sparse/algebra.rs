@@ -7,7 +7,7 @@ use mlir_memref_ir::{Op, Value};
 use crate::analysis::structured::Generic;
 
 /// Their result is present wherever either operand is.
-pub(super) const UNIONS: [&str; 8] = [
+pub(crate) const UNIONS: [&str; 8] = [
     "arith.addf",
     "arith.addi",
     "arith.ori",
@@ -19,14 +19,14 @@ pub(super) const UNIONS: [&str; 8] = [
 ];
 
 /// Their result is present where both operands are.
-pub(super) const PRODUCTS: [&str; 4] = ["arith.mulf", "arith.muli", "arith.andi", "complex.mul"];
+pub(crate) const PRODUCTS: [&str; 4] = ["arith.mulf", "arith.muli", "arith.andi", "complex.mul"];
 
 /// These tell an absent element from a zero.
 pub(super) const CUSTOM: [&str; 4] =
     ["sparse_tensor.unary", "sparse_tensor.binary", "sparse_tensor.reduce", "sparse_tensor.select"];
 
 /// Whether the result is present just where the first operand is.
-pub(super) fn keeps_zero(op: Op) -> bool {
+pub(crate) fn keeps_zero(op: Op) -> bool {
     match op.name().split_once('.').map_or("", |(_, name)| name) {
         "divf" | "divsi" | "divui" | "div" | "shli" | "shrsi" | "shrui" => {
             op.operand(1).constant().is_some()

@@ -20,7 +20,9 @@ mod semirings;
 mod shapes;
 mod widths;
 
+pub(crate) use algebra::{PRODUCTS, UNIONS, keeps_zero};
 pub(crate) use destinations::{is_one_case, vanishes};
+pub(crate) use presence::case as inline_case;
 pub(crate) use widths::require_fit;
 
 use mlir_memref_format::error::{Error, Result};

@@ -90,7 +90,7 @@ fn branch(
 }
 
 /// Copies one region of `op` to `b`. An empty one gives nothing.
-pub(super) fn case(b: Builder, op: Op, region: usize, arguments: &[Value]) -> Flagged {
+pub(crate) fn case(b: Builder, op: Op, region: usize, arguments: &[Value]) -> Flagged {
     let Some(&block) = op.regions()[region].blocks().first() else { return absent(b, op) };
     let mut mapping: HashMap<_, _> =
         block.arguments().into_iter().zip(arguments.to_vec()).collect();
