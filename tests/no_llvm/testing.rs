@@ -88,7 +88,7 @@ fn ulps_count_neighbouring_floats_of_the_actual_type() {
 #[test]
 fn special_values_and_integers_are_never_close_by_accident() {
     let wide = Tolerance::new().rtol(1.0).atol(1e300);
-    assert_close!([f64::NAN, f64::INFINITY, -0.0], vec![f64::NAN, f64::INFINITY, 0.0]);
+    assert_close!([f64::NAN, f64::INFINITY, -0.0], [f64::NAN, f64::INFINITY, 0.0]);
     for (a, b) in
         [(f64::NAN, 1.0), (1.0, f64::NAN), (1.0, f64::INFINITY), (-f64::INFINITY, f64::INFINITY)]
     {
