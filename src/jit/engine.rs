@@ -18,7 +18,7 @@ use super::object::{needs_openmp, runtime_library, split_constants, undefined_sy
 use crate::call::{LoadOptions, Module};
 use crate::error::{Error, Result, error};
 use crate::library::{Linker, Manifest};
-use crate::os::SharedObject;
+use crate::os::{SharedObject, is_traced};
 use crate::runtime::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 
 /// # Safety
@@ -98,6 +98,10 @@ impl Engine {
         unsafe {
             outcome(LLVMOrcCreateLLJIT(&mut jit, ptr::null_mut()))
                 .map_err(|message| error!(Load, "cannot start the JIT: {message}"))?;
+            // A debugger then learns the symbols, from a copy of the object. It can do without.
+            if is_traced() {
+                let _ = outcome(LLVMOrcLLJITEnableDebugSupport(jit));
+            }
             LLVMOrcExecutionSessionSetErrorReporter(
                 LLVMOrcLLJITGetExecutionSession(jit),
                 record,

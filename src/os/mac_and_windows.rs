@@ -50,6 +50,12 @@ pub(crate) fn only_computes(_: &Loadable<'_>, _: &[SharedObject]) -> bool {
     false
 }
 
+/// Only Linux tells.
+#[cfg(feature = "jit")]
+pub(crate) fn is_traced() -> bool {
+    false
+}
+
 pub(crate) fn current_name(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))
 }

@@ -15,6 +15,8 @@ pub(crate) mod worker;
 #[cfg(feature = "jit")]
 pub(crate) use cpu::host_caches;
 pub(crate) use cpu::host_features;
+#[cfg(feature = "jit")]
+pub(crate) use loading::is_traced;
 pub(crate) use loading::{
     ARITHMETIC, Loadable, PrivateCopy, current_name, needs_only_the_system, only_computes,
 };

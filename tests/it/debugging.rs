@@ -114,15 +114,20 @@ mod tools {
         String::from_utf8_lossy(&output.stdout).into()
     }
 
+    /// What gdb prints as `memref run` reaches a breakpoint.
+    fn gdb(folder: &TempDir, breakpoint: &str, call: &[&str]) -> String {
+        // Demangling LLVM's names would take half of the time.
+        let start = ["-nx", "-batch", "-iex", "set demangle-style none"];
+        let script = ["set breakpoint pending on", breakpoint, "run", "backtrace 1", "kill"];
+        let script = script.map(|line| ["-ex", line]).concat();
+        run(folder, "gdb", &[&start, &script[..], &["--args", MEMREF, "run"], call].concat())
+    }
+
     #[test]
     fn gdb_stops_at_a_line_and_names_its_function() {
         let folder = with_modules();
         for module in MODULES {
-            let script =
-                ["set breakpoint pending on", "break slow.mlir:6", "run", "backtrace 1", "kill"];
-            let script = script.map(|line| ["-ex", line]).concat();
-            let call = [&["--args", MEMREF, "run"], module, &["100", "2"]].concat();
-            let shown = run(&folder, "gdb", &[&["-nx", "-batch"], &script[..], &call].concat());
+            let shown = gdb(&folder, "break slow.mlir:6", &[module, &["100", "2"]].concat());
             let frame = shown.lines().find(|line| line.starts_with("#0")).unwrap_or_default();
             assert!(frame.contains("churn") && frame.ends_with("slow.mlir:6"), "{shown}");
             assert!(shown.contains("%y = arith.divf"), "{shown}");
@@ -171,5 +176,7 @@ mod tools {
         run(&folder, MEMREF, &["build", "m.mlir", "--threads=2", "-o", "m.so"]);
         let symbols = run(&folder, "nm", &["m.so"]);
         assert!(symbols.contains(" f.entry\n") && symbols.contains(" f.mulf.line2"), "{symbols}");
+        let shown = gdb(&folder, "break f.entry", &["m.mlir", "[1]"]);
+        assert!(shown.contains(" in f.entry ()"), "{shown}");
     }
 }

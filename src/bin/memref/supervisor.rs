@@ -60,7 +60,7 @@ impl Progress {
     /// Ending the process stops any code, with no polls to slow it.
     fn enforce(&self, timeout: Duration) {
         loop {
-            thread::sleep(LOOK_AT_CLOCK);
+            thread::sleep(LOOK_AT_CLOCK.min(timeout));
             let state = self.state();
             if state.started.is_some_and(|started| started.elapsed() > timeout) {
                 self.hide();

@@ -138,7 +138,8 @@ fn weaken_unique_symbols(elf: &Elf<'_>, copy: &File) -> io::Result<()> {
     own.try_for_each(|symbol| copy.write_all_at(&[symbol.weak_info], symbol.info_offset))
 }
 
-fn is_traced() -> bool {
+/// Whether a debugger may be attached.
+pub(crate) fn is_traced() -> bool {
     let status = fs::read_to_string("/proc/thread-self/status").unwrap_or_default();
     status.lines().any(|line| line.strip_prefix("TracerPid:").is_some_and(|id| id.trim() != "0"))
 }
