@@ -1,11 +1,12 @@
 # Each target first installs what it needs, and says so.
 
-.PHONY: demo test examples test-numpy lint bench soak fuzz check-install check-platforms setup
+.PHONY: demo test examples test-numpy lint bench soak fuzz check-install check-platforms check-sycl setup
 
 ALL := --all-features
 NO_LLVM := --no-default-features --features dlpack,faer,nalgebra,safetensors,sprs
 PYTHON_TOOLS := target/python/bin
-C_SOURCES := examples/kernels/attention.c tests/fixtures/format_1.c tests/fixtures/format_1/imports.c \
+C_SOURCES := examples/kernels/attention.c examples/kernels/opencl_runtime.c tests/fixtures/gpu_runtime.c \
+	tests/fixtures/format_1.c tests/fixtures/format_1/imports.c \
 	tests/fixtures/workers.c tests/platforms/bcryptprimitives.c tests/platforms/foreign.c
 
 demo: setup
@@ -40,7 +41,7 @@ $(PYTHON_TOOLS)/ruff: tests/numpy/requirements.txt
 	touch $@
 
 lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
-	scripts/setup.sh shellcheck
+	scripts/setup.sh shellcheck cppcheck opencl-c-headers
 	cargo fmt --all --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs benches/bound/build.rs \
@@ -57,6 +58,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	$(PYTHON_TOOLS)/ruff check --no-cache tests/numpy
 	$(PYTHON_TOOLS)/ruff format --no-cache --check tests/numpy
 	shellcheck scripts/*.sh .ci/run
+	cppcheck --quiet --error-exitcode=1 --enable=warning,style examples/kernels/attention.cpp
 	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done
 
 bench: setup
@@ -97,6 +99,9 @@ check-install: setup
 # PARTS can name some of: mac windows aarch64 aarch64-jit
 check-platforms: setup
 	scripts/check-platforms.sh $(PARTS)
+
+check-sycl: setup
+	scripts/check-sycl.sh
 
 setup:
 	@scripts/setup.sh

@@ -70,6 +70,18 @@ macro_rules! integers {
     )*};
 }
 
+macro_rules! wide_integers {
+    ($($rust:ty: $mlir:ident),*) => {$(
+        element!(
+            $rust,
+            $mlir,
+            |x| [x as u64, (x >> 64) as u64],
+            |[low, high]| Self::from(high) << 64 | Self::from(low),
+            Self::wrapping_add
+        );
+    )*};
+}
+
 macro_rules! floats {
     ($($rust:ty: $mlir:ident),*) => {$(
         element!($rust, $mlir, |x| [x.to_bits().into(), 0], |[bits, _]| Self::from_bits(bits as _), |a, b| a + b);
@@ -92,15 +104,18 @@ macro_rules! complex {
 element!(bool, Bool, |x| [x.into(), 0], |[bits, _]| bits & 1 == 1, |a, b| a | b);
 integers!(i8: Si8, i16: Si16, i32: Si32, i64: Si64, isize: Index);
 integers!(u8: Ui8, u16: Ui16, u32: Ui32, u64: Ui64, usize: Index);
+wide_integers!(i128: Si128, u128: Ui128);
 floats!(f16: F16, bf16: Bf16, f32: F32, f64: F64);
 complex!(f32: ComplexF32, f64: ComplexF64);
 
-/// Evaluates `$body` with `$T` as the Rust type of `$element`. Signless integers count as signed.
+/// Evaluates `$body` with `$T` as the Rust type of `$element`. Signless integers count as signed,
+/// and floats of 8 bits as their bits.
 macro_rules! with_element {
     ($element:expr, $T:ident => $body:expr) => {
         $crate::element::with_element!($element, $T => $body;
             Bool: bool, I8 | Si8: i8, I16 | Si16: i16, I32 | Si32: i32, I64 | Si64 | Index: i64,
-            Ui8: u8, Ui16: u16, Ui32: u32, Ui64: u64,
+            Ui8 | F8E5M2 | F8E4M3 | F8E3M4 | F8E4M3Fn | F8E5M2Fnuz | F8E4M3Fnuz | F8E4M3B11Fnuz | F8E8M0Fnu: u8,
+            Ui16: u16, Ui32: u32, Ui64 | Pointer: u64, I128 | Si128: i128, Ui128: u128,
             F16: half::f16, Bf16: half::bf16, F32: f32, F64: f64,
             ComplexF32: num_complex::Complex32, ComplexF64: num_complex::Complex64
         )
@@ -136,6 +151,8 @@ impl Scalar {
     pub fn from_words(element: ElementType, words: &[u64]) -> Self {
         let words = match element {
             ElementType::Bool => [words[0] & 1, 0],
+            // Only `Arg::pointer` makes a pointer, so that safe code cannot hand one back.
+            ElementType::Pointer => return Self::new(words[0] as usize),
             _ if element.parts() == 2 => [words[0], words[1]],
             _ => [words[0], 0],
         };
@@ -147,8 +164,11 @@ impl Scalar {
         Ok(T::from_words(self.words))
     }
 
-    /// The value of an integer, taking a signless one as signed.
+    /// The value of an integer, taking a signless one as signed. A large `u128` wraps.
     pub fn to_integer(self) -> i128 {
+        if self.element.is_wide_integer() {
+            return sealed::Bits::from_words(self.words);
+        }
         let unused = 64 - 8 * self.element.part_size() as u32;
         let high = self.words[0] << unused;
         if self.element.is_signed() || self.element.is_signless() {

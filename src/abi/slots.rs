@@ -76,19 +76,20 @@ pub fn result_offsets(signature: &Signature) -> Vec<usize> {
 pub(crate) fn returns_struct(results: &[Type]) -> bool {
     match results {
         [] => false,
-        [Type::Scalar(element)] => element.parts() > 1,
+        [Type::Scalar(element)] => element.parts() > 1 && !element.is_integer(),
         _ => true,
     }
 }
 
 /// The bytes of the result struct that belong in each result word of a frame.
-///
-/// Every result's words are of one size, so aligning each word aligns the nested structs too.
 pub(crate) fn result_fields(results: &[Type]) -> Vec<Range<usize>> {
-    let mut end = 0usize;
-    let place = |word: frame::Word| {
-        end = end.next_multiple_of(word.size()) + word.size();
-        end - word.size()..end
-    };
-    results.iter().flat_map(frame::words).map(place).collect()
+    let (mut end, mut fields) = (0usize, Vec::new());
+    for ty in results {
+        end = end.next_multiple_of(if let Type::Scalar(own) = ty { own.alignment() } else { 8 });
+        for word in frame::words(ty) {
+            fields.push(end..end + word.size());
+            end += word.size();
+        }
+    }
+    fields
 }

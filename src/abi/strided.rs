@@ -99,7 +99,7 @@ impl Strided {
     }
 
     pub fn is_aligned(&self) -> bool {
-        self.data.addr().is_multiple_of(self.element.part_size())
+        self.data.addr().is_multiple_of(self.element.alignment())
     }
 
     /// The addresses that the elements span, unless they overflow.

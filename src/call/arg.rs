@@ -1,5 +1,5 @@
 //! One argument of a dynamic call.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 use std::marker::PhantomData;
 
@@ -10,7 +10,7 @@ use super::value::Contents;
 use crate::abi::strided::Strided;
 use crate::abi::{DynMemRef, MemRef};
 use crate::dense::Buffer;
-use crate::element::{Element, Scalar};
+use crate::element::{Element, ElementType, Scalar};
 use crate::signature::Type;
 use crate::sparse::{Sparse, Storage};
 
@@ -90,6 +90,17 @@ impl<'a> Arg<'a> {
     #[inline]
     pub(crate) fn array(array: Strided, is_mutable: bool) -> Self {
         Self::new(Source::Array { array, is_mutable })
+    }
+
+    /// The argument for a `!llvm.ptr`. Such a result comes back as its address, a `usize`.
+    ///
+    /// # Safety
+    ///
+    /// The function that this is given to may do all that it does with the pointer: nothing is checked.
+    #[expect(unsafe_code, reason = "it is the call that relies on the promise")]
+    pub unsafe fn pointer<T>(pointer: *const T) -> Self {
+        let words = [pointer.expose_provenance() as u64, 0];
+        Self::new(Source::Scalar(Scalar { element: ElementType::Pointer, words }))
     }
 
     /// As [`donate`], for any array that was borrowed with `&mut`.

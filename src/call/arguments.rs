@@ -14,6 +14,9 @@ use crate::sparse::{Indices, Storage};
 
 pub(super) const NO_DONOR: &str = "it is donated, but its parameter is no donor: use `Compiler::donate`, or mark a tensor that is updated as `bufferization.writable = true`";
 
+pub(super) const NO_POINTER: &str =
+    "a pointer can only be given to `Function::call`, as an `Arg::pointer`";
+
 /// What must stay alive during a call, or be done after it.
 #[derive(Debug)]
 pub(super) struct Staging {
@@ -251,6 +254,9 @@ fn check_donation(parameter: &Parameter, argument: &Arg<'_>) -> Result<()> {
 
 #[cold]
 pub(super) fn mismatch(expected: &Type, argument: &Arg<'_>) -> Error {
+    if expected.element() == ElementType::Pointer {
+        return error!(Mismatch, "{NO_POINTER}");
+    }
     error!(Mismatch, "expected {expected}, got {}", argument.ty(expected))
 }
 

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use ndarray::{ArrayView, ArrayViewMut, Dimension};
+use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
 use smallvec::SmallVec;
 
 use super::markers::{Marker, Markers, Pattern, for_each_tuple};
 use super::typed::check_patterns;
 use super::{In, InOut};
 use crate::abi::frame::FrameLayout;
-use crate::abi::shape::may_overlap_itself;
+use crate::abi::shape::{is_row_major, may_overlap_itself, row_major_strides};
 use crate::abi::strided::Strided;
+use crate::dense::{Allocation, Buffer, OwnedArray};
 use crate::element::{Element, ElementType, Scalar};
 use crate::error::{BoxError, Result, bail, error};
 use crate::runtime::{HostFunction, is_constant};
-use crate::signature::{Signature, Type};
+use crate::signature::{Signature, Type, shape_matches};
 
 /// An argument from a kernel that has been checked for its marker: an array is aligned, holds
 /// valid elements, and if it is to be written, is no constant and shares none with another argument.
@@ -95,17 +96,72 @@ impl<P: HostParam + 'static> HostParams for P {
     }
 }
 
-/// The results of a host function: one [`Element`], or a tuple of up to twelve.
+/// Takes the results of a host function, in order.
+#[derive(Debug)]
+pub struct Outgoing<'a> {
+    types: std::slice::Iter<'a, Type>,
+    words: std::slice::IterMut<'a, u64>,
+    /// The memory of the arrays, for the call to own.
+    memory: Vec<Allocation>,
+}
+
+impl Outgoing<'_> {
+    fn push(&mut self, words: impl IntoIterator<Item = u64>) {
+        words.into_iter().zip(&mut self.words).for_each(|(word, place)| *place = word);
+    }
+
+    fn push_array(&mut self, array: OwnedArray) -> Result<()> {
+        let (ty, shape) = (self.types.next(), array.strided().shape.clone());
+        if let Some(ty) = ty.filter(|ty| !ty.shape().is_some_and(|own| shape_matches(own, &shape)))
+        {
+            bail!(Host, "expected the result {ty}, got an array of shape {shape:?}");
+        }
+        let strides = row_major_strides(&shape);
+        let (array, memory) = match is_row_major(&shape, &array.strided().strides) {
+            true => array.into_parts(),
+            // SAFETY: the array owns its elements.
+            false => unsafe { OwnedArray::copy_of(array.strided(), strides.clone())? }.into_parts(),
+        };
+        let allocated = memory.as_ref().map_or(0, |memory| memory.start().expose_provenance());
+        self.memory.extend(memory);
+        let head = [allocated, array.data.expose_provenance(), 0].into_iter().chain(shape);
+        self.push(head.map(|word| word as u64).chain(strides.iter().map(|&stride| stride as u64)));
+        Ok(())
+    }
+}
+
+/// One result of a host function. It cannot be named outside the crate.
+pub trait HostResult: Marker + 'static {
+    fn give(self, results: &mut Outgoing<'_>) -> Result<()>;
+}
+
+impl<T: Element> HostResult for T {
+    fn give(self, results: &mut Outgoing<'_>) -> Result<()> {
+        results.types.next();
+        results.push(self.to_words().into_iter().take(T::TYPE.parts()));
+        Ok(())
+    }
+}
+
+impl<T: Element, D: Dimension + 'static> HostResult for Array<T, D> {
+    fn give(self, results: &mut Outgoing<'_>) -> Result<()> {
+        results.push_array(Buffer::from(self).into())
+    }
+}
+
+/// The results of a host function: one [`Element`] or [`Array`], or a tuple of up to twelve.
+///
+/// The kernel's call takes an array over, and frees it when it ends, or at a `memref.dealloc`.
 ///
 /// This trait is sealed.
 pub trait HostResults: Markers + 'static {
     #[doc(hidden)]
-    fn words(self) -> impl Iterator<Item = u64>;
+    fn give_all(self, results: &mut Outgoing<'_>) -> Result<()>;
 }
 
-impl<T: Element> HostResults for T {
-    fn words(self) -> impl Iterator<Item = u64> {
-        self.to_words().into_iter().take(T::TYPE.parts())
+impl<R: HostResult> HostResults for R {
+    fn give_all(self, results: &mut Outgoing<'_>) -> Result<()> {
+        self.give(results)
     }
 }
 
@@ -120,9 +176,11 @@ macro_rules! tuple {
             }
         }
 
-        impl<$($name: Element),*> HostResults for ($($name,)*) {
-            fn words(self) -> impl Iterator<Item = u64> {
-                std::iter::empty()$(.chain(self.$field.words()))*
+        #[allow(unused_variables, reason = "the empty tuple")]
+        impl<$($name: HostResult),*> HostResults for ($($name,)*) {
+            fn give_all(self, results: &mut Outgoing<'_>) -> Result<()> {
+                $(self.$field.give(results)?;)*
+                Ok(())
             }
         }
     };
@@ -130,7 +188,7 @@ macro_rules! tuple {
 
 for_each_tuple!(tuple);
 
-type Body = dyn Fn(&[Checked], &mut [u64]) -> Result<()> + Send + Sync;
+type Body = dyn Fn(&[Checked], &mut Outgoing<'_>) -> Result<()> + Send + Sync;
 
 /// A closure with its types erased, not yet matched with a declaration.
 #[derive(Clone)]
@@ -144,11 +202,10 @@ impl Binding {
     pub(super) fn new<P: HostParams, R: HostResults>(
         closure: impl Fn(P::Views<'_>) -> Result<R, BoxError> + Send + Sync + 'static,
     ) -> Self {
-        let body = move |arguments: &[Checked], words: &mut [u64]| {
-            let results = closure(P::views(arguments)?)
-                .map_err(|cause| error!(Host, "{cause}").caused_by(cause))?;
-            words.iter_mut().zip(results.words()).for_each(|(word, result)| *word = result);
-            Ok(())
+        let body = move |arguments: &[Checked], results: &mut Outgoing<'_>| {
+            closure(P::views(arguments)?)
+                .map_err(|cause| error!(Host, "{cause}").caused_by(cause))?
+                .give_all(results)
         };
         Self { parameters: P::PATTERNS, results: R::PATTERNS, body: Arc::new(body) }
     }
@@ -177,7 +234,9 @@ impl Binding {
                     argument.map_err(|error| error.context(format_args!("argument {index}")))?,
                 );
             }
-            (binding.body)(&arguments, &mut frame[layout.results()])
+            let (types, words) = (signature.results().iter(), frame[layout.results()].iter_mut());
+            let mut results = Outgoing { types, words, memory: Vec::new() };
+            (binding.body)(&arguments, &mut results).map(|()| results.memory)
         };
         Ok(HostFunction { name: name.into(), frame_length, body: Box::new(body) })
     }

@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{ArrayRef, Dimension, Ix1};
+use ndarray::{Array, ArrayRef, Dimension, Ix1};
 
 use super::direct::DirectFrame;
 use super::{Arg, Donated};
@@ -41,7 +41,8 @@ pub(super) enum Kind {
 
 impl Pattern {
     pub(super) fn matches(self, ty: &Type) -> bool {
-        self.element.is_compatible_with(ty.element())
+        let is_address = ty.element() == ElementType::Pointer && self.element == ElementType::Index;
+        (is_address || self.element.is_compatible_with(ty.element()))
             && match (self.kind, ty) {
                 (Kind::Scalar, Type::Scalar(_)) | (Kind::Sparse, Type::Sparse(_)) => true,
                 (Kind::Array { rank, .. } | Kind::Donated { rank }, Type::Array(_)) => {
@@ -112,6 +113,10 @@ impl<T: Element> Marker for &mut [T] {
 }
 
 impl<T: Element, D: Dimension> Marker for Buffer<T, D> {
+    const PATTERN: Pattern = InOut::<T, D>::PATTERN;
+}
+
+impl<T: Element, D: Dimension> Marker for Array<T, D> {
     const PATTERN: Pattern = InOut::<T, D>::PATTERN;
 }
 

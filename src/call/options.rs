@@ -27,12 +27,21 @@ use crate::error::{BoxError, Result, bail};
 #[must_use]
 pub struct LoadOptions {
     pub(crate) bindings: BTreeMap<String, Binding>,
+    /// The addresses of native functions and globals.
+    pub(crate) symbols: BTreeMap<String, usize>,
     pub(crate) libraries: Vec<PathBuf>,
     pub(crate) weights: BTreeMap<String, Arc<Value>>,
     /// Safetensors files.
     pub(crate) weight_files: Vec<PathBuf>,
     pub(crate) allow_copies: bool,
     pub(crate) threads: Option<usize>,
+    pub(crate) is_strict: bool,
+}
+
+/// MLIR writes an `@` before a name.
+fn bare(name: impl Into<String>) -> String {
+    let name = name.into();
+    name.strip_prefix('@').unwrap_or(&name).into()
 }
 
 impl LoadOptions {
@@ -40,27 +49,50 @@ impl LoadOptions {
     pub fn new() -> Self {
         Self {
             bindings: BTreeMap::new(),
+            symbols: BTreeMap::new(),
             libraries: Vec::new(),
             weights: BTreeMap::new(),
             weight_files: Vec::new(),
             allow_copies: true,
             threads: None,
+            is_strict: false,
         }
     }
 
-    /// Makes `closure` the body of the function that the module declares as `name`.
+    /// Makes `closure` the body of the function that the module declares as `name`, with or without
+    /// its `@`.
     ///
     /// `P` and `R` are checked against the declaration at load. The closure may be called from
     /// several threads, and may call kernels. Its error or its panic fails the kernel's call with
     /// [`ErrorKind::Host`](crate::ErrorKind::Host). A name that the module never calls is ignored,
-    /// so one set of options can serve many modules.
+    /// so one set of options can serve many modules, unless they are [`strict`](Self::strict).
     pub fn bind<P: HostParams, R: HostResults>(
         mut self,
         name: impl Into<String>,
         closure: impl Fn(P::Views<'_>) -> Result<R, BoxError> + Send + Sync + 'static,
     ) -> Self {
-        self.bindings.insert(name.into(), Binding::new::<P, R>(closure));
+        self.bindings.insert(bare(name), Binding::new::<P, R>(closure));
         self
+    }
+
+    /// Gives the address of a native function or global that the module declares, as melior's
+    /// `register_symbol` does. With `llvm.emit_c_interface`, a function's name is `_mlir_ciface_NAME`.
+    ///
+    /// The contract of loading covers it: it must match its declaration, and outlive the module.
+    pub fn symbol(mut self, name: impl Into<String>, address: *const ()) -> Self {
+        self.symbols.insert(bare(name), address.expose_provenance());
+        self
+    }
+
+    /// Whether a host function, a symbol or a weight that the module has no use for is an error, as
+    /// a misspelt name should be. By default it is ignored.
+    pub fn strict(mut self, is_strict: bool) -> Self {
+        self.is_strict = is_strict;
+        self
+    }
+
+    pub(crate) fn address(&self, symbol: &str) -> Option<*const ()> {
+        self.symbols.get(symbol).map(|&address| std::ptr::with_exposed_provenance(address))
     }
 
     /// Adds a shared library in which to look for the functions that the module declares.
@@ -75,7 +107,7 @@ impl LoadOptions {
     /// Every module that is loaded with these options, or with a clone of them, shares a row-major array
     /// with no copy, unless it may write to it. A name that the module does not declare is ignored.
     pub fn weight(mut self, name: impl Into<String>, array: impl Into<Value>) -> Self {
-        self.weights.insert(name.into(), Arc::new(array.into()));
+        self.weights.insert(bare(name), Arc::new(array.into()));
         self
     }
 
@@ -106,6 +138,9 @@ impl LoadOptions {
     pub(crate) fn refuse_native_code(&self, manifest: &Manifest) -> Result<()> {
         if let Some(library) = self.libraries.first() {
             bail!(Unverified, "{} is native code, which is not verified", library.display());
+        }
+        if let Some(name) = self.symbols.keys().next() {
+            bail!(Unverified, "the symbol `{name}` is native code, which is not verified");
         }
         #[cfg(feature = "safetensors")]
         if let Some(file) = self.weight_files.first() {
@@ -143,11 +178,13 @@ impl fmt::Debug for LoadOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("LoadOptions")
             .field("bindings", &self.bindings.keys())
+            .field("symbols", &self.symbols.keys())
             .field("libraries", &self.libraries)
             .field("weights", &self.weights.keys())
             .field("weight_files", &self.weight_files)
             .field("allow_copies", &self.allow_copies)
             .field("threads", &self.threads)
+            .field("strict", &self.is_strict)
             .finish()
     }
 }

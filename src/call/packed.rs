@@ -92,6 +92,7 @@ impl<'a> PackedArgs<'a> {
     ///
     /// Fails if an argument is missing.
     pub fn slots(&mut self) -> Result<&mut [*mut ()]> {
+        self.signature.check_for_c()?;
         check_count(&self.signature, self.arguments.len())?;
         check_tied_sizes(&self.signature, &self.arguments)?;
         let places = Place::of_slots(&self.signature, &self.layout);

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::arguments::NO_DONOR;
+use super::arguments::{NO_DONOR, NO_POINTER};
 use super::markers::{Kind, Pattern};
 use super::outputs::RECEIVED;
 use super::results::ResultReader;
 use super::{Arena, Function, Params, Results};
+use crate::element::ElementType;
 use crate::error::{Result, bail};
 use crate::signature::Signature;
 
@@ -26,6 +27,8 @@ impl<P: Params, R: Results> TypedFunction<P, R> {
         {
             if pattern.is_donated() && !parameter.is_donor() {
                 bail!(Mismatch, "argument {index}: {NO_DONOR}");
+            } else if parameter.ty().element() == ElementType::Pointer {
+                bail!(Mismatch, "argument {index}: {NO_POINTER}");
             }
         }
         check_patterns(function.signature(), P::PATTERNS, R::PATTERNS)?;

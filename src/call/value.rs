@@ -6,7 +6,7 @@ use std::fmt;
 use ndarray::{Array, ArrayView, Dimension, IxDyn};
 
 use crate::dense::{Buffer, OwnedArray};
-use crate::element::{Element, Scalar, with_element};
+use crate::element::{Element, ElementType, Scalar, with_element};
 use crate::error::{Error, Result, error};
 use crate::signature::Type;
 use crate::sparse::{Sparse, Storage};
@@ -49,6 +49,26 @@ impl Value {
             }
             Contents::Sparse(storage) => storage.ty(),
         }
+    }
+
+    /// The same scalar or dense array as a [compatible](ElementType::is_compatible_with) type: that
+    /// makes floats of 8 bits from a `u8` array.
+    pub fn with_element(mut self, element: ElementType) -> Result<Self> {
+        let fits = self.ty().element().is_compatible_with(element);
+        match &mut self.0 {
+            Contents::Scalar(scalar) if fits => scalar.element = element,
+            Contents::Array(array) if fits => array.rename_element(element),
+            _ => return Err(self.is_not(&format!("a scalar or a dense array of {element}"))),
+        }
+        Ok(self)
+    }
+
+    /// The same numbers in `f32`, if they are floats of 8 bits.
+    pub(crate) fn widened(&self) -> Option<Self> {
+        let element = Some(self.ty().element()).filter(|element| element.is_float8())?;
+        let widen = |bits| element.float8_from_bits(bits).unwrap_or(f32::NAN);
+        let scalar = self.scalar().map(|bits| widen(bits).into());
+        scalar.or_else(|_| self.view::<u8, IxDyn>().map(|bits| bits.mapv(widen).into())).ok()
     }
 
     fn show<T: Element + fmt::Display>(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -126,7 +146,10 @@ impl Value {
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        with_element!(self.ty().element(), T => self.show::<T>(f))
+        match self.widened() {
+            Some(wide) => wide.show::<f32>(f),
+            None => with_element!(self.ty().element(), T => self.show::<T>(f)),
+        }
     }
 }
 

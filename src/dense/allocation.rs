@@ -46,7 +46,7 @@ impl Allocation {
         // Most allocators align as `malloc` does, however little they are asked for.
         let exact = if alignment == ALIGNMENT { with_room(0) } else { None };
         let allocation = exact
-            .or_else(|| with_room(alignment.checked_sub(element.part_size())?))
+            .or_else(|| with_room(alignment.checked_sub(element.alignment())?))
             .ok_or_else(|| error!(OutOfMemory, "cannot allocate {size} bytes"))?;
         crate::os::advise_huge_pages(allocation.start(), size);
         Ok(allocation)
@@ -63,7 +63,7 @@ impl Allocation {
         // Sizes of elements are powers of two, and dividing would cost as much as allocating.
         let spare = element.size() - 1;
         let bytes = size.max(1).checked_add(room)?.checked_add(spare)? & !spare;
-        let layout = Layout::from_size_align(bytes, element.part_size()).ok()?;
+        let layout = Layout::from_size_align(bytes, element.alignment()).ok()?;
         if !alignment.is_power_of_two() {
             return None;
         }

@@ -13,7 +13,7 @@ use ndarray::{
 use super::Allocation;
 use crate::abi::shape::{self, Strides};
 use crate::abi::strided::Strided;
-use crate::element::Element;
+use crate::element::{Element, ElementType};
 use crate::error::{Result, error};
 
 /// An array that a kernel returned. It owns its memory, and outlives the module that made it.
@@ -222,6 +222,11 @@ impl OwnedArray {
     #[inline]
     pub fn strided(&self) -> &Strided {
         &self.array
+    }
+
+    pub fn rename_element(&mut self, element: ElementType) {
+        assert!(self.array.element.is_compatible_with(element));
+        self.array.element = element;
     }
 
     pub fn into_parts(self) -> (Strided, Option<Allocation>) {

@@ -87,7 +87,7 @@ unsafe impl Sync for Engine {}
 
 impl Engine {
     fn new(inner: ExecutionEngine, options: &LoadOptions) -> Result<Arc<Self>> {
-        if let Some(name) = options.bindings.keys().next() {
+        if let Some(name) = options.bindings.keys().chain(options.symbols.keys()).next() {
             bail!(Load, "an engine cannot call the host function @{name}: use `register_symbol`");
         }
         if let Some(path) = options.libraries.first() {
@@ -132,6 +132,7 @@ impl PackedCall {
             }
             bail!(Load, "@{name} was lowered without the attribute `llvm.emit_c_interface`");
         }
+        signature.check_for_c()?;
         let (layout, parameters) = (FrameLayout::new(signature), signature.parameters());
         Ok(Self {
             engine: engine.clone(),

@@ -53,6 +53,7 @@ unsafe impl Sync for ForeignCall {}
 
 impl ForeignCall {
     pub fn new(address: *const (), signature: &Signature, convention: Convention) -> Result<Self> {
+        signature.check_for_c()?;
         check_supported(signature, convention)?;
         let layout = FrameLayout::new(signature);
         let mut arguments = Vec::new();
@@ -196,6 +197,7 @@ fn narrow_type(element: ElementType) -> FfiType {
         _ if !crate::os::PACKS_ARGUMENTS => FfiType::i32(),
         ElementType::Bool | ElementType::Ui8 => FfiType::u8(),
         ElementType::Ui16 => FfiType::u16(),
+        _ if element.is_float8() => FfiType::u8(),
         _ if element.size() == 1 => FfiType::i8(),
         _ => FfiType::i16(),
     }

@@ -115,6 +115,12 @@ impl ForeignLibrary {
         if let Some(name) = options.bindings.keys().next() {
             bail!(Load, "a foreign library cannot call the host function @{name}");
         }
+        if let Some(name) = options.symbols.keys().next() {
+            bail!(
+                Load,
+                "a foreign library cannot be given the symbol `{name}`: add a library that has it"
+            );
+        }
         let image = Image::parse(bytes)?;
         let loadable = image.loadable()?;
         let exported: Vec<_> = image.exports().collect();

@@ -26,6 +26,8 @@ pub(crate) struct Linker<'a> {
     weights: Vec<Option<Weight>>,
     constants: Option<Arc<Constant>>,
     missing: Vec<String>,
+    /// Those of the options' symbols that the code has asked for.
+    given: Vec<String>,
     /// OpenMP keeps the addresses of thread-private globals, and writes to them at exit.
     has_thread_private: bool,
 }
@@ -51,7 +53,8 @@ impl<'a> Linker<'a> {
             let found = addresses
                 .find_map(|address| address)
                 .or_else(|| SharedObject::global_address(name));
-            found.filter(|_| ARITHMETIC.iter().all(|library| library.address(name).is_none()))
+            let is_own = ARITHMETIC.iter().all(|library| library.address(name).is_none());
+            options.address(name).or(found.filter(|_| is_own))
         };
         // SAFETY: passed on to the caller.
         let weights = unsafe { weights::bind(&manifest.globals, options, symbol)? };
@@ -102,6 +105,7 @@ impl<'a> Linker<'a> {
             weights,
             constants: None,
             missing: Vec::new(),
+            given: Vec::new(),
             has_thread_private: false,
         };
         for import in &manifest.imports {
@@ -110,7 +114,7 @@ impl<'a> Linker<'a> {
                 Some(signature) => binding.matched_with(name, signature),
                 None => Err(error!(
                     Mismatch,
-                    "host functions take scalars and dense arrays, and return scalars"
+                    "host functions take scalars and dense arrays, and return scalars and ranked, row-major arrays"
                 )),
             });
             let host = host
@@ -127,7 +131,9 @@ impl<'a> Linker<'a> {
     /// A symbol's address. If it has none, this is null and [`check`](Self::check) will name it.
     pub fn resolve(&mut self, symbol: &str) -> *const () {
         self.has_thread_private |= symbol.starts_with("__kmpc_threadprivate");
-        (self.search)(&self.libraries, symbol).unwrap_or_else(|| {
+        let given = self.options.address(symbol).inspect(|_| self.given.push(symbol.into()));
+        let found = given.or_else(|| (self.search)(&self.libraries, symbol));
+        found.filter(|address| !address.is_null()).unwrap_or_else(|| {
             self.missing.push(symbol.into());
             std::ptr::null()
         })
@@ -143,6 +149,30 @@ impl<'a> Linker<'a> {
         if self.missing.is_empty() { Ok(()) } else { Err(missing_symbols(&self.missing)) }
     }
 
+    fn refuse_unused_options(&self) -> Result<()> {
+        let (options, manifest) = (self.options, self.manifest);
+        let is_called = |name: &&String| manifest.imports.iter().any(|own| own.name == **name);
+        let is_weight = |name: &&String| {
+            manifest.globals.iter().any(|own| own.name == **name && (own.is_extern || own.is_blank))
+        };
+        let is_given = |name: &&String| self.given.contains(name) || is_weight(name);
+        if let Some(name) = options.bindings.keys().find(|name| !is_called(name)) {
+            let called = list(manifest.imports.iter().map(|own| format!("@{}", own.name)));
+            bail!(
+                Load,
+                "@{name} is bound, but the declared functions that the module calls are: [{called}]"
+            );
+        } else if let Some(name) = options.symbols.keys().find(|name| !is_given(name)) {
+            bail!(Load, "the symbol `{name}` is given, but the module has no use for it");
+        } else if let Some(name) = options.weights.keys().find(|name| !is_weight(name)) {
+            bail!(
+                Load,
+                "the weight @{name} is given, but the module has no global of that name without a value"
+            );
+        }
+        Ok(())
+    }
+
     /// Fills the code's table, and runs its constructors.
     ///
     /// # Safety
@@ -155,6 +185,9 @@ impl<'a> Linker<'a> {
         entries: *const (),
         code: impl Send + Sync + 'static,
     ) -> Result<Module> {
+        if self.options.is_strict {
+            self.refuse_unused_options()?;
+        }
         let (manifest, code) = (self.manifest, Arc::new(code));
         if self.has_thread_private {
             std::mem::forget(code.clone());

@@ -100,6 +100,9 @@ fn element_type(dtype: &str) -> Option<ElementType> {
     let name = match dtype.split_at_checked(1)? {
         ("B", "OOL") => "i1".into(),
         ("C", "64") => "complex<f32>".into(),
+        ("F", "8_E4M3") => "f8E4M3FN".into(),
+        ("F", "8_E5M2") => "f8E5M2".into(),
+        ("F", "8_E8M0") => "f8E8M0FNU".into(),
         ("I", bits) => format!("si{bits}"),
         ("U", bits) => format!("ui{bits}"),
         _ => dtype.to_lowercase(),

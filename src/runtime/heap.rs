@@ -62,7 +62,7 @@ impl Heap {
         let scratch = self.scratch.as_mut()?;
         let (place, is_short_lived) = match wish.purpose {
             Purpose::Result(result, element) => (
-                scratch.occupy(result, size, alignment.max(element.part_size()), self.next),
+                scratch.occupy(result, size, alignment.max(element.alignment()), self.next),
                 scratch.places.get(result).is_some_and(Option::is_some),
             ),
             Purpose::Temporary => (None, true),

@@ -10,6 +10,7 @@ use mlir_memref_format::manifest::Site;
 
 use super::pool::Pool;
 use super::{Demand, Heap, MAX_THREADS, Spare};
+use crate::dense::Allocation;
 use crate::element::ElementType;
 use crate::error::{Error, Result, error};
 
@@ -17,8 +18,8 @@ use crate::error::{Error, Result, error};
 /// if it does not return zero.
 pub(crate) type Entry = unsafe extern "C" fn(*mut u64) -> i32;
 
-/// Reads arguments from a frame, and writes results to it.
-type HostBody = Box<dyn Fn(&mut [u64]) -> Result<()> + Send + Sync>;
+/// Reads arguments from a frame, and writes results to it. It gives the memory of those.
+type HostBody = Box<dyn Fn(&mut [u64]) -> Result<Vec<Allocation>> + Send + Sync>;
 
 /// A Rust closure that stands for a function that the module declares.
 pub(crate) struct HostFunction {

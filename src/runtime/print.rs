@@ -1,30 +1,16 @@
-//! What `vector.print`, `sparse_tensor.print` and `printMemref*` call.
+//! What `vector.print` and `sparse_tensor.print` call.
 
 use std::ffi::{CStr, c_char};
+use std::fmt;
 use std::io::Write;
-use std::{fmt, ptr};
 
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::helpers::read_unranked;
 use super::watch::Watched;
 use crate::element::Element;
 
 pub(super) fn find(name: &str) -> Option<*const ()> {
-    macro_rules! memref_printers {
-        ($($suffix:literal $element:ty),*) => {
-            match name {
-                $(concat!("printMemref", $suffix) => return Some(memref::<$element> as _),)*
-                $(concat!("_mlir_ciface_printMemref", $suffix) => return Some(memref_by_pointer::<$element> as _),)*
-                _ => {}
-            }
-        };
-    }
-    memref_printers!(
-        "I8" i8, "I16" i16, "I32" i32, "I64" i64, "Ind" u64, "F16" f16, "BF16" bf16, "F32" f32, "F64" f64,
-        "C32" Complex<f32>, "C64" Complex<f64>
-    );
     Some(match name {
         "printI64" => scalar::<i64> as _,
         "printU64" => scalar::<u64> as _,
@@ -43,37 +29,53 @@ pub(super) fn find(name: &str) -> Option<*const ()> {
 }
 
 /// Only `print!` reaches a test harness's capture.
-fn write(text: &[u8]) {
-    let text = String::from_utf8_lossy(text);
+pub(super) fn write(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
     if Watched::with_current(|watched| watched.is_some_and(|watched| watched.print(&text))) {
         return;
     }
     // Both streams are flushed, to stay in order with a kernel's own `printf`.
     crate::os::flush_c_stdout();
     // A closed stream is no reason to fail the kernel, and `print!` panics only if it is told.
-    print!("{}", fmt::from_fn(|f| f.write_str(&text).or(Ok(()))));
+    match text.as_bytes() == bytes {
+        true => print!("{}", fmt::from_fn(|f| f.write_str(&text).or(Ok(())))),
+        false => drop(std::io::stdout().write_all(bytes)),
+    }
     let _ = std::io::stdout().flush();
 }
 
-trait Show: Element {
-    fn show(self) -> String;
+pub(super) trait Show: Copy + PartialEq {
+    /// What C++'s streams print.
+    fn show(self) -> Vec<u8>;
+
+    /// Whether the runner takes it for the expected value.
+    fn passes_for(self, expected: Self) -> bool {
+        self == expected
+    }
 }
 
 macro_rules! show {
-    ($($element:ty),* => $show:expr) => {$(
+    ($($element:ty),* => $show:expr, $passes:expr) => {$(
         impl Show for $element {
-            fn show(self) -> String {
-                let show: fn(Self) -> String = $show;
+            fn show(self) -> Vec<u8> {
+                let show: fn(Self) -> Vec<u8> = $show;
                 show(self)
+            }
+
+            fn passes_for(self, expected: Self) -> bool {
+                let passes: fn(Self, Self) -> bool = $passes;
+                passes(self, expected)
             }
         }
     )*};
 }
 
-show!(i8, i16, i32, i64, u64 => |integer| integer.to_string());
-show!(f16, bf16, f32 => |float| f64::from(float).show());
-show!(Complex<f32>, Complex<f64> => |z| format!("({},{})", z.re.show(), z.im.show()));
-show!(f64 => general);
+show!(i8 => |character| vec![character as u8], |a, b| a == b);
+show!(i16, i32, i64, u64 => |integer| integer.to_string().into(), |a, b| a == b);
+show!(f16, bf16 => |float| f64::from(float).show(), |a, b| a.to_bits() == b.to_bits());
+show!(f32 => |float| f64::from(float).show(), |a, b| b.is_finite() && (a - b).abs() <= 1e-6 * b.abs());
+show!(f64 => |float| general(float).into(), |a, b| b.is_finite() && (a - b).abs() <= 1e-12 * b.abs());
+show!(Complex<f32>, Complex<f64> => |z| [b"(", &z.re.show()[..], b",", &z.im.show(), b")"].concat(), |a, b| a == b);
 
 /// C's `%g`, as glibc spells it.
 fn general(float: f64) -> String {
@@ -92,10 +94,10 @@ fn general(float: f64) -> String {
 }
 
 extern "C" fn scalar<T: Show>(value: T) {
-    write(value.show().as_bytes());
+    write(&value.show());
 }
 
-extern "C" fn half_float<T: Show>(bits: u16) {
+extern "C" fn half_float<T: Show + Element>(bits: u16) {
     scalar(T::from_words([bits.into(), 0]));
 }
 
@@ -123,48 +125,6 @@ unsafe extern "C" fn string(text: *const c_char) {
 extern "C" fn flops(per_second: f64) {
     // A closed stream is no reason to fail the kernel.
     let _ = writeln!(std::io::stderr(), "{:.6} GFLOPS", per_second / 1e9);
-}
-
-unsafe extern "C" fn memref<T: Show>(rank: u64, descriptor: *const u64) {
-    // SAFETY: these are the two fields of an unranked descriptor.
-    unsafe { memref_by_pointer::<T>(&[rank, descriptor.expose_provenance() as u64]) }
-}
-
-unsafe extern "C" fn memref_by_pointer<T: Show>(unranked: &[u64; 2]) {
-    // SAFETY: the kernel passes a valid descriptor.
-    let Some((words, array)) = (unsafe { read_unranked(T::TYPE, unranked) }) else { return };
-    let mut elements = Vec::new();
-    array.for_each_element(|element| {
-        // SAFETY: the address is that of an element.
-        elements.push(unsafe { ptr::read_unaligned(element.cast::<T>()) })
-    });
-    let mut text = format!(
-        "Unranked Memref base@ = {:#x} rank = {} offset = {} sizes = {:?} strides = {:?} data = \n",
-        words[1],
-        array.shape.len(),
-        words[2],
-        array.shape,
-        array.strides
-    );
-    nest(&mut text, if array.shape.is_empty() { &[1] } else { &array.shape }, 0, &elements);
-    text.push('\n');
-    write(text.as_bytes());
-}
-
-/// Appends nested lists, spaced as MLIR's runner spaces them.
-fn nest<T: Show>(text: &mut String, shape: &[usize], depth: usize, elements: &[T]) {
-    let Some(&size) = shape.get(depth) else { return text.push_str(&elements[0].show()) };
-    text.push('[');
-    for index in 0..size {
-        if index > 0 {
-            let is_innermost = depth + 1 == shape.len();
-            text.push_str(if is_innermost { ", " } else { ", \n" });
-            text.push_str(&" ".repeat(depth + 1));
-        }
-        let length = elements.len() / size;
-        nest(text, shape, depth + 1, &elements[index * length..][..length]);
-    }
-    text.push(']');
 }
 
 #[cfg(all(test, target_os = "linux"))]

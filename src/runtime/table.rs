@@ -103,7 +103,9 @@ unsafe extern "C" fn call_host(instance: &Instance, import: usize, frame: *mut u
     };
     // SAFETY: the frame was laid out, and zeroed, from the signature that gave this length.
     let frame = unsafe { std::slice::from_raw_parts_mut(frame, host.frame_length) };
-    if let Err(error) = contain(|| (host.body)(frame)).flatten() {
+    let keep = |memory| _ = instance.with_state(|state| state.heap.record(memory));
+    let outcome = contain(|| (host.body)(frame)).flatten();
+    if let Err(error) = outcome.map(|memory| memory.into_iter().for_each(keep)) {
         let error = error.context(format_args!("host function @{}", host.name));
         // After an earlier failure this drops the closure's error, which runs the user's code.
         let _ = contain(|| instance.with_state(|state| state.fail(error)));

@@ -122,6 +122,9 @@ impl<T: Element> Compared for Sparse<'_, T> {
 /// Gives [`Mismatch`](crate::ErrorKind::Mismatch), with how many elements differ, and the worst of
 /// them with its index.
 pub fn compare_values(actual: &Value, expected: &Value, tolerance: Tolerance) -> Result<()> {
+    let wide = [actual, expected].map(Value::widened);
+    let (actual, expected) =
+        (wide[0].as_ref().unwrap_or(actual), wide[1].as_ref().unwrap_or(expected));
     let (ours, theirs) = (actual.ty(), expected.ty());
     if ours.shape() != theirs.shape() {
         bail!(Mismatch, "the shapes differ: got {ours}, expected {theirs}");

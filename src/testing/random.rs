@@ -72,7 +72,16 @@ pub fn random_value(ty: &Type, shape: &[usize], seed: u64) -> Result<Value> {
     if shape.len() > MAX_RANK || !ty.shape().is_none_or(|own| shape_matches(own, shape)) {
         bail!(Mismatch, "{ty} cannot have the shape {shape:?}");
     }
-    let mut random = Random(seed);
+    let (mut random, element) = (Random(seed), ty.element());
+    if element == ElementType::Pointer {
+        bail!(Mismatch, "a pointer cannot be random");
+    } else if element.is_float8() {
+        // One of these types has no sign.
+        let narrow = |x: f64| element.float8_to_bits(x).or(element.float8_to_bits(-x)).unwrap_or(0);
+        let bits = random.array(shape)?.mapv(narrow);
+        let value: Value = if let Type::Scalar(_) = ty { bits[[]].into() } else { bits.into() };
+        return value.with_element(element);
+    }
     with_element!(ty.element(), T => Ok(match ty {
         Type::Scalar(_) => random.element::<T>().into(),
         Type::Sparse(sparse) => random.sparse::<T>(sparse.encoding(), shape)?.into(),
@@ -110,7 +119,8 @@ impl Random {
 
     fn element<T: Element>(&mut self) -> T {
         let first = self.part(T::TYPE);
-        from_bits([first, if T::TYPE.parts() == 2 { self.part(T::TYPE) } else { 0 }])
+        let is_complex = T::TYPE.parts() == 2 && !T::TYPE.is_integer();
+        from_bits([first, if is_complex { self.part(T::TYPE) } else { 0 }])
     }
 
     fn array<T: Element>(&mut self, shape: &[usize]) -> Result<ArrayD<T>> {

@@ -130,7 +130,7 @@ fn a_function_that_cannot_be_typed_is_a_warning() {
     let folder = tempfile::tempdir().unwrap();
     let many: Vec<_> = (0..33).map(|number| format!("%a{number}: i8")).collect();
     let source = format!(
-        "func.func @\"a\\0Acargo::error=b\"(%v: vector<4xf32>) {{ return }} func.func @many({}) {{ return }}",
+        "func.func @\"a\\0Acargo::error=b\"(%v: f128) {{ return }} func.func @many({}) {{ return }}",
         many.join(", ")
     );
     let warnings = instructions(&Kernels::new("k.mlir"), &cargo(folder.path(), &source), "warning");

@@ -153,18 +153,6 @@ fn any_number_of_arguments_can_be_chosen_at_run_time() {
 }
 
 #[test]
-fn unsupported_types_are_refused_by_name_and_spoil_nothing_else() {
-    let module = load(
-        "func.func @nibbles(%a: memref<2xi4>) { return }
-         func.func @lanes(%a: vector<4xf32>) { return }
-         func.func @fine() { return }",
-    );
-    assert_fails(module.function("nibbles"), ErrorKind::Signature, &["argument 0", "i4"]);
-    assert_fails(module.function("lanes"), ErrorKind::Signature, &["vector<4xf32>"]);
-    assert!(module.function("fine").unwrap().call(args![]).unwrap().is_empty());
-}
-
-#[test]
 fn a_tensor_argument_is_never_changed() {
     let f = function(
         "func.func @f(%t: tensor<2xi32>, %x: i32) -> tensor<2xi32> {

@@ -77,6 +77,10 @@ fn npy(version: u8, ty: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec
         "{{'descr': '{ty}', 'fortran_order': {}, 'shape': ({shape}), }}\n",
         if is_fortran { "True" } else { "False" }
     );
+    npy_with_header(version, &header, data)
+}
+
+fn npy_with_header(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let length = (header.len() as u32).to_le_bytes();
     [
         b"\x93NUMPY",
@@ -94,7 +98,6 @@ fn npz(format: &str, data_shape: &str, members: &[(&str, &[u8])]) -> Vec<u8> {
 
 /// The values have the type `ty`, of one byte.
 fn npz_of(ty: &str, format: &str, data_shape: &str, members: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let list = |(name, data): &(&str, &[u8])| {
         (
             name.to_string(),
@@ -107,12 +110,13 @@ fn npz_of(ty: &str, format: &str, data_shape: &str, members: &[(&str, &[u8])]) -
             ),
         )
     };
-    for (name, bytes) in members
-        .iter()
-        .chain(&[("shape", &[2u8, 4][..])])
-        .map(list)
-        .chain([("format".into(), npy(1, "|S3", false, "", format.as_bytes()))])
-    {
+    let members = members.iter().map(list).chain([list(&("shape", &[2, 4]))]);
+    zipped(members.chain([("format".into(), npy(1, "|S3", false, "", format.as_bytes()))]))
+}
+
+fn zipped(members: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in members {
         archive
             .start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default())
             .unwrap();
@@ -250,10 +254,15 @@ fn no_result_is_written_unless_all_can_be() {
 #[test]
 fn npy_files_are_read_in_every_form_and_bad_ones_are_refused() {
     let folder = Folder::echoing("tensor<?x?xi16>", "tensor<?x?xi16>");
+    let data = [1, 0, 2, 0, 3, 0, 4, 0];
     for file in [
         npy(1, "<i2", false, "2, 2", &[1, 0, 2, 0, 3, 0, 4, 0]),
         npy(2, ">u2", false, "2, 2", &[0, 1, 0, 2, 0, 3, 0, 4]),
         npy(3, ">i2", true, "2, 2", &[0, 1, 0, 3, 0, 2, 0, 4]),
+        npy(1, "=h", false, "2L, 2L", &data),
+        npy(1, "int16", false, " 2 ,2, ", &data),
+        npy_with_header(1, "{u'shape':(2,2),\"fortran_order\":False,\n'descr':u'i2'}", &data),
+        zipped([("arr_0".into(), npy(1, "<i2", false, "2, 2", &data))]),
     ] {
         folder.write("a.npy", file);
         assert_eq!(folder.prints("a.npy"), "[[1,2],[3,4]]");
@@ -265,6 +274,9 @@ fn npy_files_are_read_in_every_form_and_bad_ones_are_refused() {
         (npy(1, "|O", false, "1, 1", &[0; 8]), "objects"),
         (b"\x93NUMPY\x02\0\xff\xff\xff\xff{".to_vec(), "cut off"),
         (Vec::new(), "not a .npy"),
+        (npy(1, "<i2", false, "-2, -2", &data), "shape is damaged"),
+        (npy_with_header(1, "{'shape': (2, 2), 'descr': '<i2'}", &data), "no `fortran_order`"),
+        (zipped(["x", "y"].map(|name| (name.into(), Vec::new()))), "holds 2: x, y"),
     ] {
         folder.write("a.npy", file);
         folder.fails(&["run", "m.mlir", "a.npy"], 1, &["a.npy", word]);
@@ -287,6 +299,11 @@ fn scipy_archives_of_each_format_are_read_and_results_read_back() {
             &[("indptr", &[0, 1, 2, 2, 3]), ("indices", &[1, 0, 0]), ("data", &[7, 5, 6])],
         ),
         npz("coo", "3,", &[("row", &[1, 0, 0]), ("col", &[0, 3, 1]), ("data", &[7, 6, 5])]),
+        npz(
+            "dia",
+            "3, 5",
+            &[("offsets", &[255, 1, 3]), ("data", &[7, 9, 9, 9, 9, 9, 5, 0, 9, 9, 9, 9, 9, 6, 9])],
+        ),
         npz(
             "bsr",
             "2, 2, 2",
@@ -311,8 +328,39 @@ fn scipy_archives_of_each_format_are_read_and_results_read_back() {
         npz("csr", "1,", &[("indptr", &[0, 9, 1]), ("indices", &[0]), ("data", &[1])]),
     );
     folder.fails(&["run", "m.mlir", "a.npz"], 1, &["indptr"]);
-    folder.write("a.npz", npz("dia", "1,", &[("data", &[1])]));
-    folder.fails(&["run", "m.mlir", "a.npz"], 1, &["`dia`"]);
+    folder.write("a.npz", npz("lil", "1,", &[("data", &[1])]));
+    folder.fails(&["run", "m.mlir", "a.npz"], 1, &["`lil`"]);
+}
+
+#[test]
+fn a_matrix_market_file_may_be_compressed_or_in_utf16() {
+    let folder = Folder::echoing("tensor<?x?xi8>", "tensor<?x?xi8>");
+    let text = "\u{feff}%%MatrixMarket matrix array integer general\r\n1 2\r\n3\r\n4\r\n";
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    packer.write_all(text.as_bytes()).unwrap();
+    let packed = packer.finish().unwrap();
+    folder.write("a.mtx.gz", &packed);
+    folder.write("a.mtx", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!([folder.prints("a.mtx.gz"), folder.prints("a.mtx")], ["[[3,4]]"; 2]);
+    folder.write("a.mtx.gz", &packed[..packed.len() - 3]);
+    folder.fails(&["run", "m.mlir", "a.mtx.gz"], 1, &["a.mtx.gz", "cut off"]);
+}
+
+#[test]
+fn numbers_that_numpy_lacks_are_typed_printed_and_saved() {
+    let most = u128::MAX.to_string();
+    for (ty, typed, printed, too_large) in [
+        ("f8E4M3FN", "[0.3, -448]", "[0.3125,-448]", "[500, 0]"),
+        ("ui128", &format!("[{most}, 1]"), &format!("[{most},1]"), "[-1, 0]"),
+        ("i4", "[-8, 15]", "[-8,-1]", "[16, 0]"),
+    ] {
+        let folder = Folder::with_module(&format!(
+            "!V = vector<2x{ty}> func.func @f(%v: !V) -> !V {{ return %v : !V }}"
+        ));
+        folder.succeeds(&["run", "m.mlir", "--output", ".", typed]);
+        assert_eq!(folder.prints("result0.npy"), printed);
+        folder.fails(&["run", "m.mlir", too_large], 1, &[ty]);
+    }
 }
 
 #[test]
@@ -433,6 +481,11 @@ fn a_program_for_mlir_runner_prints_what_it_prints_there() {
           call @printMemrefI64(%w) : (memref<*xi64>) -> ()
           return
         }"#;
+    assert_prints_as_the_runner(source);
+    assert_prints_as_the_runner(include_str!("../fixtures/runner_helpers.mlir"));
+}
+
+fn assert_prints_as_the_runner(source: &str) {
     let lowered = lower(
         source,
         &format!("convert-vector-to-scf,convert-func-to-llvm,convert-vector-to-llvm,{TO_LLVM}"),
@@ -444,19 +497,15 @@ fn a_program_for_mlir_runner_prints_what_it_prints_there() {
     let without_addresses = |text: &str| {
         text.split(' ').filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ")
     };
-    let expected = without_addresses(
-        &String::from_utf8(tool(
-            "mlir-runner",
-            &["--entry-point-result=void", &libraries],
-            &lowered,
-        ))
-        .unwrap(),
-    );
+    let expected = tool("mlir-runner", &["--entry-point-result=void", &libraries], &lowered);
+    let expected = without_addresses(&String::from_utf8(expected).unwrap());
     for source in [source, &lowered] {
-        assert_eq!(
-            without_addresses(&Folder::with_module(source).succeeds(&["run", "m.mlir"])),
-            expected
-        );
+        let folder = Folder::with_module(source);
+        folder.succeeds(&["build", "m.mlir", "--output", "m.so"]);
+        for module in ["m.mlir", "m.so"] {
+            let (code, output, _) = folder.run(&["run", module]);
+            assert_eq!((code, without_addresses(&output)), (Some(0), expected.clone()));
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use mlir_memref::num_complex::Complex32;
 use mlir_memref::{Compiler, ErrorKind, Function, In, InOut, LoadOptions, Module, OptLevel, args};
-use ndarray::{Ix1, IxDyn, arr0};
+use ndarray::{Array1, Array2, Ix1, IxDyn, arr0};
 
 use crate::child::in_child;
 use crate::counting::measure;
@@ -245,4 +245,73 @@ fn small_integers_reach_native_functions_widened() {
             assert_eq!([0, 1, 2, 3].map(|n| results[n].scalar::<i64>().unwrap()), [expected; 4]);
         }
     }
+}
+
+#[test]
+fn a_closure_returns_arrays_that_the_call_then_owns() {
+    let source = "
+        func.func private @host(index) -> (tensor<?x2xi32>, i32, memref<?xi32>)
+        func.func @f(%n: index) -> (tensor<?x2xi32>, i32, memref<?xi32>) {
+          %t, %x, %m = call @host(%n) : (index) -> (tensor<?x2xi32>, i32, memref<?xi32>)
+          %twice = arith.addi %t, %t : tensor<?x2xi32>
+          return %twice, %x, %m : tensor<?x2xi32>, i32, memref<?xi32>
+        }";
+    let options = LoadOptions::new().bind::<usize, (Array2<i32>, i32, Array1<i32>)>("host", |n| {
+        let transposed =
+            Array2::from_shape_fn((n, n), |(i, j)| (10 * i + j) as i32).reversed_axes();
+        Ok((transposed, 7, (0..n as i32 - 2).collect()))
+    });
+    let module = Compiler::new().compile(source).unwrap().load_verified_with(&options).unwrap();
+    let f = module.function("f").unwrap();
+    let results = f.call(args![2usize]).unwrap();
+    let shown: Vec<_> = results.iter().map(ToString::to_string).collect();
+    assert_eq!(shown, ["[[0, 20],\n [2, 22]]", "7", "[]"]);
+    assert_fails(f.call(args![3usize]), ErrorKind::Host, &["tensor<?x2xi32>", "[3, 3]"]);
+
+    let source = "
+        func.func private @host(index) -> memref<?xi32> attributes {llvm.emit_c_interface}
+        func.func @f(%n: index) -> memref<?xi32> {
+          %dropped = call @host(%n) : (index) -> memref<?xi32>
+          %freed = call @host(%n) : (index) -> memref<?xi32>
+          memref.dealloc %freed : memref<?xi32>
+          %kept = call @host(%n) : (index) -> memref<?xi32>
+          return %kept : memref<?xi32>
+        }";
+    let count = |n| Ok((0..n as i32).collect());
+    let f = bound(source, &LoadOptions::new().bind::<usize, Array1<i32>>("host", count));
+    assert_eq!(elements::<i32>(f.call(args![3usize])), [0, 1, 2]);
+    assert_eq!(measure(|| drop(f.call(args![1000usize]).unwrap())).live, 0);
+}
+
+#[test]
+fn a_name_may_have_its_at_sign_and_strict_options_must_all_be_used() {
+    let source = "
+        func.func private @round(f64) -> f64
+        func.func @f(%x: f64) -> f64 { %y = call @round(%x) : (f64) -> f64 return %y : f64 }";
+    let options = LoadOptions::new().bind::<f64, f64>("@round", |x| Ok(-x)).strict(true);
+    assert_eq!(scalar::<f64>(bound(source, &options).call(args![1.25])), -1.25);
+    for (options, words) in [
+        (options.clone().bind::<f64, f64>("ruond", Ok), &["@ruond", "[@round]"][..]),
+        (options.clone().symbol("spare", std::ptr::dangling()), &["`spare`"]),
+        (options.clone().weight("w", ndarray::array![1.0f32]), &["@w"]),
+    ] {
+        assert_fails(try_load(&plain(), source, &options), ErrorKind::Load, words);
+        assert!(try_load(&plain(), source, &options.strict(false)).is_ok());
+    }
+}
+
+#[test]
+fn a_symbol_can_be_given_by_its_address() {
+    extern "C" fn negate(x: i32) -> i32 {
+        -x
+    }
+    let options = LoadOptions::new().symbol("host", negate as _).strict(true);
+    let (compiled, folder) = (plain().compile(CALLS_HOST).unwrap(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("f.so");
+    compiled.write_library(&path).unwrap();
+    // SAFETY: `negate` has the type that the module declares.
+    for module in unsafe { [compiled.load_with(&options), Module::open_with(&path, &options)] } {
+        assert_eq!(scalar::<i32>(module.unwrap().function("f").unwrap().call(args![3])), -3);
+    }
+    assert_fails(compiled.load_verified_with(&options), ErrorKind::Unverified, &["`host`"]);
 }

@@ -21,6 +21,7 @@ mod constants;
 #[path = "../support/counting.rs"]
 mod counting;
 mod debugging;
+mod devices;
 mod donation;
 mod elementary_functions;
 mod foreign;
@@ -29,6 +30,7 @@ mod isolation;
 mod layouts;
 mod libraries;
 mod loading;
+mod messages;
 #[path = "../support/open_foreign.rs"]
 mod open_foreign;
 mod outputs;
@@ -36,6 +38,7 @@ mod packed;
 mod platforms;
 mod printed_types;
 mod profiles;
+mod signatures;
 mod sparse_calls;
 #[path = "../support/sparse_data.rs"]
 mod sparse_data;

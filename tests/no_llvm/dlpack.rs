@@ -76,7 +76,7 @@ fn a_tensor_that_cannot_be_used_is_named_and_deleted() {
     let cases: [(Edit, _, _); 14] = [
         (|it| it.version = [2, 1], Mismatch, "version 2.1"),
         (|it| it.device = [2, 3], Mismatch, "CUDA device 3"),
-        (|it| it.code_bits_lanes = [10, 8, 1, 0], Mismatch, "code 10, bits 8"),
+        (|it| it.code_bits_lanes = [17, 4, 1, 0], Mismatch, "code 17, bits 4"),
         (|it| it.code_bits_lanes[2] = 4, Mismatch, "lanes 4"),
         (|it| it.rank = -1, InvalidData, "rank -1"),
         (|it| it.shape = ptr::null(), InvalidData, "no shape"),

@@ -41,13 +41,23 @@ fn aliases_names_and_attributes_are_read() {
 }
 
 #[test]
+fn memory_spaces_and_quantisation_are_left_out() {
+    let text = "(memref<2xf32, 1>, memref<2xi8, strided<[2]>, 3 : i32>, tensor<2x!quant.uniform<u8:f32, 0.5:3>>) -> !quant.uniform<i16<-8:7>:f32, 1.0>";
+    let expected = "(memref<2xf32>, memref<2xi8, strided<[2]>>, tensor<2xui8>) -> i16";
+    assert_eq!(text.parse::<Signature>().unwrap().to_string(), expected);
+}
+
+#[test]
 fn what_cannot_be_served_is_refused_by_name() {
     let sparse = |levels| format!("(tensor<4x4xf32, {}>)", encoding(levels));
     for (text, word) in [
-        ("(memref<2xf8E5M2>)".into(), "f8E5M2"),
-        ("(i128)".into(), "i128"),
+        ("(memref<2xf4E2M1FN>)".into(), "f4E2M1FN"),
+        ("(i256)".into(), "i256"),
+        ("(vector<4xf32>)".into(), "vector<4xf32>"),
+        ("(memref<2xf32, #gpu.address_space<global>>)".into(), "memory space"),
+        (format!("(tensor<4x4xf8E5M2, {}>)", encoding("i : dense, j : compressed")), "f8E5M2"),
         ("(complex<i32>)".into(), "complex<i32>"),
-        ("(!llvm.ptr)".into(), "!llvm.ptr"),
+        ("(memref<2x!llvm.ptr>)".into(), "!llvm.ptr"),
         ("(memref<4294967296x4294967296xi8>)".into(), "overflows"),
         ("(memref<99999999999999999999xi8>)".into(), "out of range"),
         (format!("(memref<{}i8>)", "1x".repeat(65)), "limit of 64"),

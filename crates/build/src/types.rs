@@ -44,7 +44,7 @@ pub(crate) fn result(ty: &Type) -> Result<String> {
 
 /// Signless integers count as signed.
 fn element(element: ElementType) -> Result<String> {
-    let bits = 8 * element.part_size();
+    let bits = 8 * element.alignment();
     Ok(match element {
         ElementType::Bool => "bool".into(),
         ElementType::Index => "usize".into(),
@@ -54,7 +54,7 @@ fn element(element: ElementType) -> Result<String> {
             format!("::mlir_memref::num_complex::Complex<f{bits}>")
         }
         _ if element.is_signless() || element.is_signed() => format!("i{bits}"),
-        _ if element.is_integer() => format!("u{bits}"),
+        _ if element.is_integer() || element.is_float8() => format!("u{bits}"),
         _ => bail!(Signature, "Rust has no type for {element}"),
     })
 }

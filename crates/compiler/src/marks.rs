@@ -101,3 +101,7 @@ pub const PACKINGS: &str = "mlir_memref.packings";
 /// The prefix of each entry, whose one parameter is a frame in which the arguments stay as they are.
 /// Set by `entries`, read by `pack-arguments`.
 pub const ENTRY: &str = "mlir_memref.entry.";
+/// The functions that stand for the constructors and destructors which translation to LLVM IR adds.
+/// Declared and called by `entries`, and defined once the module is translated.
+pub const ADDED_CONSTRUCTORS: &str = "mlir_memref.added_constructors";
+pub const ADDED_DESTRUCTORS: &str = "mlir_memref.added_destructors";

@@ -139,6 +139,13 @@ impl Error {
         self
     }
 
+    /// Adds a line that says what to do.
+    #[doc(hidden)]
+    pub fn with_help(mut self, help: impl fmt::Display) -> Self {
+        self.0.message = format!("{}\nhelp: {help}", self.0.message.trim_end());
+        self
+    }
+
     /// The same error, less its source.
     #[doc(hidden)]
     pub fn duplicate(&self) -> Self {

@@ -49,7 +49,10 @@ pub fn words(ty: &Type) -> Vec<Word> {
         Type::Scalar(ElementType::Bool) => vec![Word::Integer(1)],
         Type::Scalar(ElementType::ComplexF32) => vec![Word::Float(ElementType::F32); 2],
         Type::Scalar(ElementType::ComplexF64) => vec![Word::Float(ElementType::F64); 2],
-        Type::Scalar(integer) if integer.is_integer() => vec![Word::Integer(8 * integer.size())],
+        Type::Scalar(ElementType::Pointer) => vec![Word::Pointer],
+        Type::Scalar(integer) if integer.is_integer() || integer.is_float8() => {
+            vec![Word::Integer(8 * integer.part_size()); integer.parts()]
+        }
         Type::Scalar(float) => vec![Word::Float(*float)],
         Type::Array(array) => match &array.shape {
             Some(shape) => descriptor(shape.len()),

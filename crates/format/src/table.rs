@@ -67,9 +67,9 @@ pub enum Purpose {
     Result(usize, ElementType),
 }
 
-const LAYOUTS: [ElementType; 6] = {
+const LAYOUTS: [ElementType; 7] = {
     use ElementType::*;
-    [I8, I16, I32, I64, ComplexF32, ComplexF64]
+    [I8, I16, I32, I64, ComplexF32, ComplexF64, I128]
 };
 
 impl Wish {
@@ -78,7 +78,7 @@ impl Wish {
             Purpose::Unknown => 0,
             Purpose::Temporary => 2,
             Purpose::Result(index, element) => {
-                let measures = |element: ElementType| (element.size(), element.part_size());
+                let measures = |element: ElementType| (element.size(), element.alignment());
                 let layout = LAYOUTS.iter().position(|&own| measures(own) == measures(element));
                 4 | layout.unwrap_or(0) << 3 | index << 8
             }
@@ -102,21 +102,25 @@ pub const SERIAL_WORK: usize = 400_000;
 
 /// The functions of MLIR's runner libraries that the runtime has its own versions of.
 pub fn helpers() -> impl Iterator<Item = String> {
-    const OTHERS: [&str; 4] = ["memrefCopy", "rtclock", "nanoTime", "_mlir_ciface_nanoTime"];
-    const PRINTERS: [&str; 12] = [
-        "I64", "U64", "F16", "BF16", "F32", "F64", "Open", "Close", "Comma", "Newline", "String",
-        "Flops",
+    const NUMBERS: &str = "I8 I16 I32 I64 Ind F16 BF16 F32 F64 C32 C64";
+    /// Each is a prefix, and all that may follow it.
+    const FAMILIES: [(&str, &str); 11] = [
+        ("", "memrefCopy rtclock nanoTime rtsrand rtrand rtdrand"),
+        ("mlir", "Alloc Free AlignedAlloc AlignedFree"),
+        ("print", "I64 U64 F16 BF16 F32 F64 Open Close Comma Newline String Flops"),
+        ("printMemref", NUMBERS),
+        ("verifyMemRef", NUMBERS),
+        ("_mlir_ciface_", "nanoTime shuffle stdSortI64 stdSortF32 stdSortF64"),
+        ("_mlir_ciface_printMemref", NUMBERS),
+        ("_mlir_ciface_printMemref", "0dF32 2dF32 3dF32 4dF32 Vector4x4xf32"),
+        ("_mlir_ciface_printMemref1d", NUMBERS),
+        ("_mlir_ciface_printMemrefShape", NUMBERS),
+        ("_mlir_ciface_verifyMemRef", NUMBERS),
     ];
-    const MEMREF_PRINTERS: [&str; 11] =
-        ["I8", "I16", "I32", "I64", "Ind", "F16", "BF16", "F32", "F64", "C32", "C64"];
-    let both_forms =
-        |suffix| ["", "_mlir_ciface_"].map(|form| format!("{form}printMemref{suffix}"));
-    let printers = PRINTERS.map(|suffix| format!("print{suffix}"));
-    OTHERS
-        .map(String::from)
-        .into_iter()
-        .chain(printers)
-        .chain(MEMREF_PRINTERS.into_iter().flat_map(both_forms))
+    let names = |(prefix, ends): (&'static str, &'static str)| {
+        ends.split(' ').map(move |end| format!("{prefix}{end}"))
+    };
+    FAMILIES.into_iter().flat_map(names)
 }
 
 pub fn is_helper(name: &str) -> bool {

@@ -147,6 +147,13 @@ impl Attr {
         mlir!(mlirAttributeIsADenseResourceElements(self.raw()))
     }
 
+    /// Whether it is a `#gpu.object` that the device's driver has yet to compile.
+    pub fn is_device_assembly(self) -> bool {
+        const ASSEMBLY: u32 = 2;
+        mlir!(mlirAttributeIsAGPUObjectAttr(self.raw()))
+            && mlir!(mlirGPUObjectAttrGetFormat(self.raw())) == ASSEMBLY
+    }
+
     /// The type of a dense constant or resource, if that is a tensor.
     pub fn tensor_ty(self) -> Option<Ty> {
         let is_dense = mlir!(mlirAttributeIsADenseElements(self.raw())) || self.is_resource();

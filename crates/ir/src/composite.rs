@@ -41,6 +41,11 @@ impl Ty {
         mlir!(mlirTypeGetTypeID(self.raw())).ptr == mlir!(mlirTypeGetTypeID(other.raw())).ptr
     }
 
+    /// Whether it is a `!llvm.ptr`, into any address space.
+    pub fn is_pointer(self) -> bool {
+        self.is_of_the_kind_of(self.context().pointer())
+    }
+
     pub fn is_function(self) -> bool {
         mlir!(mlirTypeIsAFunction(self.raw()))
     }

@@ -35,6 +35,9 @@ const DIALECTS: [&str; 13] = [
 const MOST_DIAGNOSTICS: usize = 8;
 const LONGEST_DIAGNOSTIC: usize = 600;
 
+/// Notes that show lowered operations, or list every dialect.
+const NOISE: [&str; 3] = ["see current operation", "see existing live user", "Available dialects"];
+
 type Diagnostics = RefCell<Vec<(Loc, String)>>;
 
 /// The module that is being compiled. A thread can have one at a time.
@@ -281,6 +284,9 @@ unsafe extern "C" fn record(
         {
             let text =
                 collect_text(|callback, data| mlir!(mlirDiagnosticPrint(part, callback, data)));
+            if NOISE.iter().any(|start| text.starts_with(start)) {
+                continue;
+            }
             diagnostics.push((
                 Loc::from_raw(mlir!(mlirDiagnosticGetLocation(part))),
                 format!("{prefix}{text:.LONGEST_DIAGNOSTIC$}"),

@@ -19,6 +19,7 @@ mod block;
 mod builder;
 mod codegen;
 mod composite;
+mod constructors;
 mod context;
 mod control_ops;
 mod digest;

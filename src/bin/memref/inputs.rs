@@ -1,7 +1,10 @@
 //! From each INPUT to a value of its parameter's kind.
 
+use std::ffi::OsStr;
+use std::io::Read;
 use std::path::Path;
 
+use flate2::read::MultiGzDecoder;
 use mlir_memref::ndarray::{ArrayD, IxDyn};
 use mlir_memref::signature::{Encoding, Type};
 use mlir_memref::{Function, Sparse, Value, testing};
@@ -9,6 +12,8 @@ use mlir_memref::{Function, Sparse, Value, testing};
 use crate::files::{Entries, matrix_market, npy, npz};
 use crate::number::{Number, with_number};
 use crate::{Result, literal, load};
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 pub fn read_all(function: &Function, inputs: &[String]) -> Result<Vec<Value>> {
     let (name, signature) = (function.name(), function.signature());
@@ -49,32 +54,50 @@ pub fn read(input: &str, ty: &Type, seed: u64) -> Result<Value> {
     }
     let extension = Path::new(input).extension().unwrap_or_default().to_ascii_lowercase();
     let literal = || with_number!(ty.element(), T => from_array(literal::parse::<T>(input, ty.element())?, ty));
-    if !["npy", "npz", "mtx"].iter().any(|known| extension == *known) {
+    if !["npy", "npz", "mtx", "gz"].iter().any(|known| extension == *known) {
         match literal() {
             Err(_) if input == load::STANDARD_INPUT || Path::new(input).exists() => {}
             value => return value,
         }
     }
-    let bytes =
+    let mut bytes =
         if input == load::STANDARD_INPUT { load::standard_input()? } else { std::fs::read(input)? };
-    if bytes.starts_with(b"PK") {
-        with_number!(ty.element(), T => from_entries(npz::read::<T>(&bytes, ty.element())?, ty))
+    if bytes.starts_with(GZIP_MAGIC) {
+        let packed = std::mem::take(&mut bytes);
+        let unpacked = MultiGzDecoder::new(&packed[..]).read_to_end(&mut bytes);
+        unpacked.map_err(|cause| format!("its gzip stream is cut off or damaged: {cause}"))?;
+    }
+    with_number!(ty.element(), T => from_file::<T>(&bytes, &extension, ty))
+}
+
+fn from_file<T: Number>(bytes: &[u8], extension: &OsStr, ty: &Type) -> Result<Value> {
+    let (element, is_archive) = (ty.element(), bytes.starts_with(b"PK"));
+    let dense = if is_archive {
+        npz::read_dense::<T>(bytes, element)?
     } else if bytes.starts_with(npy::MAGIC) || extension == "npy" {
-        let file = npy::File::parse(&bytes)?;
-        with_number!(ty.element(), T => from_array(file.to_array::<T>(ty.element())?, ty))
+        Some(npy::File::parse(bytes)?.to_array(element)?)
     } else if extension == "npz" {
-        Err("it is not a .npz archive".into())
+        return Err("it is not a .npz archive".into());
     } else {
-        with_number!(ty.element(), T => from_entries(matrix_market::read::<T>(&bytes, ty.element())?, ty))
+        None
+    };
+    match dense {
+        Some(array) => from_array(array, ty),
+        None if element.is_float8() => {
+            Err(format!("give {element} as a literal or a .npy file").into())
+        }
+        None if is_archive => from_entries(npz::read::<T>(bytes, element)?, ty),
+        None => from_entries(matrix_market::read::<T>(bytes, element)?, ty),
     }
 }
 
 fn from_array<T: Number>(array: ArrayD<T>, ty: &Type) -> Result<Value> {
-    Ok(match ty {
+    let value: Value = match ty {
         Type::Scalar(_) if array.ndim() == 0 => array[IxDyn(&[])].into(),
         Type::Sparse(sparse) => Sparse::from_dense(sparse.encoding(), &array)?.into(),
         _ => array.into(),
-    })
+    };
+    Ok(if ty.element().is_float8() { value.with_element(ty.element())? } else { value })
 }
 
 fn from_entries<T: Number>(mut entries: Entries<T>, ty: &Type) -> Result<Value> {

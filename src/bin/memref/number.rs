@@ -41,13 +41,14 @@ pub trait Number: Element + Display {
 }
 
 /// Evaluates `$body` with `$number` as the Rust type for an element type. Signless integers are
-/// taken as signed.
+/// taken as signed, and floats of 8 bits as their bits.
 macro_rules! with_number {
     ($element:expr, $number:ident => $body:expr) => {
         with_number!(
             @match $element, $number, $body,
             Bool => bool, I8 | Si8 => i8, I16 | Si16 => i16, I32 | Si32 => i32, I64 | Si64 | Index => i64,
-            Ui8 => u8, Ui16 => u16, Ui32 => u32, Ui64 => u64,
+            Ui8 | F8E5M2 | F8E4M3 | F8E3M4 | F8E4M3Fn | F8E5M2Fnuz | F8E4M3Fnuz | F8E4M3B11Fnuz | F8E8M0Fnu => u8,
+            Ui16 => u16, Ui32 => u32, Ui64 => u64, I128 | Si128 => i128, Ui128 => u128,
             F16 => mlir_memref::half::f16, Bf16 => mlir_memref::half::bf16, F32 => f32, F64 => f64,
             ComplexF32 => mlir_memref::num_complex::Complex32, ComplexF64 => mlir_memref::num_complex::Complex64
         )
@@ -103,13 +104,17 @@ macro_rules! integers {
             }
 
             fn parse_as(text: &str, element: ElementType) -> Option<Self> {
-                Self::narrowed(text.parse().ok()?, element)
+                if element.is_float8() {
+                    return element.float8_to_bits(Number::parse(text)?).map(|bits| bits as Self);
+                }
+                let unsigned = || text.parse::<$unsigned>().ok().filter(|_| element.is_compatible_with(<$unsigned>::TYPE));
+                text.parse().ok().and_then(|wide| Self::narrowed(wide, element)).or_else(|| Some(unsigned()? as Self))
             }
 
             bytes!();
 
             fn widened(self, is_unsigned: bool) -> i128 {
-                if is_unsigned { (self as $unsigned).into() } else { self.into() }
+                if is_unsigned { self as $unsigned as i128 } else { self as i128 }
             }
 
             fn narrowed(wide: i128, element: ElementType) -> Option<Self> {
@@ -126,6 +131,8 @@ macro_rules! integers {
 
 integers!(i8: 'i' u8, i16: 'i' u16, i32: 'i' u32, i64: 'i' u64);
 integers!(u8: 'u' u8, u16: 'u' u16, u32: 'u' u32, u64: 'u' u64);
+// NumPy has none this wide.
+integers!(i128: 'V' u128, u128: 'V' u128);
 
 macro_rules! floats {
     ($($float:ty: $kind:literal),*) => {$(

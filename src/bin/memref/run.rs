@@ -120,10 +120,7 @@ fn describe<T: Number>(value: &Value) -> Result<String> {
                 entries.collect::<String>()
             )
         }
-        Type::Scalar(_) => format!(" {}", value.scalar::<T>()?),
-        _ => {
-            let array = value.view::<T, IxDyn>()?;
-            format!("{}{array}", if array.ndim() > 1 { '\n' } else { ' ' })
-        }
+        ty if ty.shape().is_some_and(|shape| shape.len() > 1) => format!("\n{value}"),
+        _ => format!(" {value}"),
     })
 }

@@ -37,17 +37,23 @@ pub(super) struct DataType {
     lanes: u16,
 }
 
+/// In the order of their codes.
+const FLOATS8: [ElementType; 8] = {
+    use ElementType::*;
+    [F8E3M4, F8E4M3, F8E4M3B11Fnuz, F8E4M3Fn, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, F8E8M0Fnu]
+};
+
 impl DataType {
     /// DLPack has no signless integers, so they go out as signed.
     pub fn of(element: ElementType) -> Self {
         use ElementType::*;
         let code = match element {
-            Ui8 | Ui16 | Ui32 | Ui64 => 1,
+            Ui8 | Ui16 | Ui32 | Ui64 | Ui128 => 1,
             F16 | F32 | F64 => 2,
             Bf16 => 4,
             ComplexF32 | ComplexF64 => 5,
             Bool => 6,
-            _ => 0,
+            _ => FLOATS8.iter().position(|&own| own == element).map_or(0, |index| 7 + index as u8),
         };
         Self { code, bits: 8 * element.size() as u8, lanes: 1 }
     }
@@ -55,7 +61,10 @@ impl DataType {
     pub fn element(self) -> Result<ElementType> {
         use ElementType::*;
         let integers = [Bool, Si8, Si16, Si32, Si64, Ui8, Ui16, Ui32, Ui64];
-        let mut known = integers.into_iter().chain([F16, Bf16, F32, F64, ComplexF32, ComplexF64]);
+        let mut known = integers
+            .into_iter()
+            .chain([F16, Bf16, F32, F64, ComplexF32, ComplexF64])
+            .chain(FLOATS8);
         let Self { code, bits, lanes } = self;
         known.find(|&element| Self::of(element) == self).ok_or_else(|| {
             error!(

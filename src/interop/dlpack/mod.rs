@@ -219,7 +219,7 @@ unsafe fn describe(tensor: &Managed) -> Result<Strided> {
         );
     }
     if !array.is_aligned() {
-        bail!(InvalidData, "its elements are not aligned to {} bytes", element.part_size());
+        bail!(InvalidData, "its elements are not aligned to {} bytes", element.alignment());
     }
     if element == ElementType::Bool {
         let mut largest = 0;

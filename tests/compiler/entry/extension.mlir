@@ -12,7 +12,8 @@ func.func private @native(i1, i8, ui8, i32)
 func.func @unsigned(%x: ui16) -> ui16 {
   return %x : ui16
 }
-func.func @f(%a: i1, %b: i8, %c: ui8, %d: i32, %pointer: (i1, i8) -> ()) -> i1 {
+func.func @f(%a: i1, %b: i8, %c: ui8, %d: i32, %address: !llvm.ptr) -> i1 {
+  %pointer = builtin.unrealized_conversion_cast %address : !llvm.ptr to (i1, i8) -> ()
   call @native(%a, %b, %c, %d) : (i1, i8, ui8, i32) -> ()
   call_indirect %pointer(%a, %b) : (i1, i8) -> ()
   return %a : i1

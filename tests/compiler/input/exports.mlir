@@ -19,3 +19,15 @@ func.func private @main(%x: i32) -> i32 {
 llvm.func internal @main(%x: i32) -> i32 {
   llvm.return %x : i32
 }
+
+// -----
+// PASS: drop-uncallable
+// CHECK-NOT: tuple
+// CHECK: @called(
+func.func @dropped(%x: tuple<i32>) { return }
+func.func @called(%x: f128) { return }
+func.func @f(%x: f64) {
+  %wide = arith.extf %x : f64 to f128
+  call @called(%wide) : (f128) -> ()
+  return
+}

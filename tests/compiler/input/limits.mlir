@@ -4,7 +4,7 @@ func.func @f(%t: memref<4294967296x4294967296xf32>) { return }
 // -----
 
 // ERROR: scalable
-func.func @f(%v: vector<[4]xf32>) { return }
+func.func private @f(%v: vector<[4]xf32>) { return }
 
 // -----
 

@@ -16,7 +16,7 @@ func.func private @$F
 // -----
 // OPTIONS: plain O0
 // VERDICT: `func.func` @make & no host function
-func.func private @make() -> memref<4xf32>
+func.func private @make() -> memref<*xf32>
 
 // -----
 // OPTIONS: plain O0

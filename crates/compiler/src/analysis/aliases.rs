@@ -173,12 +173,14 @@ impl Fate {
 
 /// The contract of loading says that outside code neither frees nor keeps its arguments.
 fn declared_fate(function: Op, index: usize) -> Fate {
-    let is_only_read =
-        function.symbol().trim_start_matches("_mlir_ciface_").starts_with("printMemref")
-            || function.argument_attr(index, "llvm.readonly").is_some()
-            || function
-                .argument_attr(index, "bufferization.access")
-                .is_some_and(|access| access.text() == "read");
+    let name = function.symbol();
+    let name = name.trim_start_matches("_mlir_ciface_");
+    let is_only_read = name.starts_with("printMemref")
+        || name.starts_with("verifyMemRef")
+        || function.argument_attr(index, "llvm.readonly").is_some()
+        || function
+            .argument_attr(index, "bufferization.access")
+            .is_some_and(|access| access.text() == "read");
     Fate { is_written: !is_only_read, is_returned: true, ..Fate::default() }
 }
 

@@ -11,7 +11,7 @@ use mlir_memref_ir::{Ir, Op};
 use crate::analysis::aliases::Aliases;
 use crate::analysis::globals;
 use crate::analysis::state::shared_state;
-use crate::analysis::types::read_type;
+use crate::analysis::types::{passed_as, read_type};
 
 #[derive(Default)]
 pub(crate) struct Interface {
@@ -89,11 +89,18 @@ impl Interface {
 
 fn suits_host_function(signature: &Signature) -> bool {
     signature.parameters().iter().all(|parameter| !matches!(parameter.ty(), Type::Sparse(_)))
-        && signature.results().iter().all(|result| matches!(result, Type::Scalar(_)))
+        && signature.results().iter().all(|result| match result {
+            Type::Array(array) => array.shape().is_some() && array.layout().is_none(),
+            other => matches!(other, Type::Scalar(_)),
+        })
 }
 
 fn signature(function: Op, aliases: &Aliases) -> Result<Signature> {
     let (inputs, results) = function.function_type();
+    // A pointer in lowered code is more likely a part of a memref.
+    let has_pointers = inputs.iter().chain(&results).any(|ty| ty.is_pointer());
+    let can_adapt = function.is("func.func") && !function.is_declaration();
+    let read_type = |ty| read_type(if can_adapt { passed_as(ty) } else { ty });
     let parameter = |(index, ty)| {
         let ty = read_type(ty).map_err(|error| error.context(format_args!("argument {index}")))?;
         let may_write = aliases.parameter(function, index).may_change();
@@ -108,9 +115,8 @@ fn signature(function: Op, aliases: &Aliases) -> Result<Signature> {
         ))
     };
     match read() {
-        signature if function.is("func.func") || (signature.is_ok() && !function.is_variadic()) => {
-            signature
-        }
+        signature if function.is("func.func") => signature,
+        Ok(signature) if !function.is_variadic() && !has_pointers => Ok(signature),
         _ => Err(error!(
             Signature,
             "it is already lowered, so the compiler must be given its signature"

@@ -12,6 +12,45 @@ pub(crate) fn plain_type(ty: Ty) -> Ty {
     }
 }
 
+/// What stands for a type in a call of a public function. A vector's lanes are the last axes of an
+/// array, and a number of an odd width is in the next wider integer.
+pub(crate) fn passed_as(ty: Ty) -> Ty {
+    let (element, lane) = (ty.element(), ty.element().element());
+    let is_odd = |bits: u32| (2..128).contains(&bits) && (bits < 8 || !bits.is_power_of_two());
+    let prefix = match lane.integer_bits().or(lane.float_bits().filter(|&bits| bits < 8)) {
+        bits if !bits.is_some_and(is_odd) => None,
+        _ if lane.is_signless() => Some("i"),
+        _ if lane.is_unsigned() || lane.float_bits().is_some() => Some("ui"),
+        _ => Some("si"),
+    };
+    let wide = prefix.zip(lane.size());
+    let wide =
+        wide.map_or(lane, |(prefix, size)| ty.context().ty(&format!("{prefix}{}", 8 * size)));
+    if !ty.is_shaped() {
+        return wide;
+    }
+    let allows_row_major = || {
+        let layouts = ty.layout().zip(ty.buffer().layout());
+        layouts.is_some_and(|((strides, offset), (usual, _))| {
+            let agrees = |(own, usual): (&Option<_>, _)| own.is_none() || *own == usual;
+            offset.unwrap_or(0) == 0 && strides.iter().zip(usual).all(agrees)
+        })
+    };
+    let is_array = !ty.is_unranked()
+        && !ty.is_scalable()
+        && !element.is_scalable()
+        && (!element.is_shaped() || element.is_vector())
+        && match ty.is_tensor() {
+            true => ty == ty.tensor_with(element),
+            false => ty.is_vector() || (ty.is_memref() && allows_row_major()),
+        };
+    if !is_array || (wide == element && !ty.is_vector()) || lane.is_pointer() {
+        return ty;
+    }
+    let shape = [ty.shape(), element.shape()].concat();
+    if ty.is_memref() { wide.memref_of(&shape) } else { wide.tensor_of(&shape) }
+}
+
 /// Goes through the grammar of signatures, which alone says what can cross a call.
 pub(crate) fn read_type(ty: Ty) -> Result<Type> {
     let ty = plain_type(ty);

@@ -16,6 +16,7 @@ use mlir_memref_format::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, LlvmModule};
 
+use crate::marks::{ADDED_CONSTRUCTORS, ADDED_DESTRUCTORS};
 use crate::request::{ForC, Observer, Options};
 use crate::verify::Verified;
 use levels::Levels;
@@ -69,6 +70,8 @@ fn translate(lowered: Lowered, level: usize) -> Result<(LlvmModule, String)> {
     let system = target.platform.system;
     let routines = support::routines(&ir, system)?;
     let mut module = LlvmModule::new(ir, target, options.opt_level)?;
+    module.call_listed(ADDED_CONSTRUCTORS, true);
+    module.call_listed(ADDED_DESTRUCTORS, false);
     let exported = [TABLE_SYMBOL, ENTRIES_SYMBOL, MANIFEST_SYMBOL];
     module.export_only(&exported);
     for symbol in exported {

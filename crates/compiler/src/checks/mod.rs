@@ -91,15 +91,24 @@ pub(crate) fn sparse_allocations(module: Op) {
     });
 }
 
+/// Every operation but those of a device, on which no check could fail the call.
+fn on_host(module: Op) -> Vec<Op> {
+    let mut ops = module.descendants();
+    if ops.iter().any(|op| op.dialect() == "gpu") {
+        ops.retain(|op| op.ancestors().all(|outer| outer.dialect() != "gpu"));
+    }
+    ops
+}
+
 fn each_op(module: Op, mut check: impl FnMut(&mut Checker, Op)) {
     let mut checker = Checker::default();
-    module.descendants().into_iter().for_each(|op| check(&mut checker, op));
+    on_host(module).into_iter().for_each(|op| check(&mut checker, op));
     declare(module);
 }
 
 /// Upstream lowers `cf.assert` to `abort`, and takes cubic time to name the messages.
 pub(crate) fn assertions(module: Op) {
-    for assertion in module.find(&["cf.assert"]) {
+    for assertion in on_host(module).into_iter().filter(|op| op.is("cf.assert")) {
         require(Builder::before(assertion), assertion.operand(0), &assertion.text("msg"), &[]);
         assertion.erase();
     }

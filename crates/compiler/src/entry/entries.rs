@@ -9,7 +9,7 @@ use mlir_memref_ir::{Attr, Builder, Ir, Op};
 use super::frames::{self, Cursor};
 use super::{Functions, results, runtime};
 use crate::analysis::interface::Interface;
-use crate::marks::ENTRY;
+use crate::marks::{ADDED_CONSTRUCTORS, ADDED_DESTRUCTORS, ENTRY};
 
 pub(super) fn generate(
     ir: &Ir,
@@ -18,9 +18,13 @@ pub(super) fn generate(
     fallible: &HashSet<String>,
 ) -> Result<()> {
     let module = ir.module();
-    let constructors = take_by_priority(module, "llvm.mlir.global_ctors", "ctors");
+    let mut constructors = take_by_priority(module, "llvm.mlir.global_ctors", "ctors");
     let mut destructors = take_by_priority(module, "llvm.mlir.global_dtors", "dtors");
     destructors.reverse();
+    if functions.contains_key(ADDED_CONSTRUCTORS) {
+        constructors.insert(0, ADDED_CONSTRUCTORS.into());
+        destructors.push(ADDED_DESTRUCTORS.into());
+    }
 
     let find = |name: &String| {
         functions.get(name).copied().ok_or_else(|| error!(Compile, "the pipeline removed @{name}"))

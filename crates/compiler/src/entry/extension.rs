@@ -32,7 +32,7 @@ pub(super) fn widen_arguments(function: Op, signature: Option<&Signature>) {
     let parameters = signature.into_iter().flat_map(Signature::parameters);
     let mut scalars = parameters.filter_map(|parameter| match parameter.ty() {
         Type::Scalar(element)
-            if element.size() < 4 && (element.is_integer() || *element == ElementType::Bool) =>
+            if element.size() == 1 || (element.size() == 2 && element.is_integer()) =>
         {
             Some(*element)
         }

@@ -38,7 +38,12 @@ pub(super) fn check(function: Op, signature: &Signature) -> Result<()> {
             Word::Float(element) => context.ty(&element.to_string()),
         };
         let expected: Vec<_> = declared.into_iter().flat_map(frame::words).map(ty).collect();
-        let actual = leaves(&lowered);
+        let in_words = |leaf: Ty| match leaf.integer_bits() {
+            Some(128) => vec![context.integer(64); 2],
+            _ if leaf.is_pointer() => vec![context.pointer()],
+            _ => vec![leaf],
+        };
+        let actual: Vec<_> = leaves(&lowered).into_iter().flat_map(in_words).collect();
         if actual != expected {
             let (actual, expected) = (list(actual), list(expected));
             bail!(

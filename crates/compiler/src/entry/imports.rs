@@ -4,20 +4,23 @@ use std::collections::{BTreeSet, HashMap};
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::manifest::Import;
+use mlir_memref_format::signature::{Signature, Type};
 use mlir_memref_format::table::{TableSlot, is_helper};
 use mlir_memref_ir::{Builder, Op};
 
 use super::frames::{self, Cursor};
-use super::{Functions, extension, runtime};
+use super::{Functions, devices, extension, runtime};
 use crate::analysis::interface::Interface;
 use crate::analysis::state::ALLOCATORS;
 
 /// The functions in use that the module itself declared, and the helpers that lowering declared.
-/// The rest, such as libm and anything variadic, are left to the system's linker.
+/// The rest, such as libm and anything variadic, are left to the system's linker. Nothing calls the
+/// `implied` ones yet.
 pub(super) fn find(
     module: Op,
     functions: &Functions,
     interface: &Interface,
+    implied: Vec<String>,
 ) -> Result<Vec<Import>> {
     let is_wrapper = |op: Op| {
         op.ancestors().any(|outer| {
@@ -29,16 +32,25 @@ pub(super) fn find(
         .into_iter()
         .filter(|&op| !is_wrapper(op));
     let mut imports = Vec::new();
-    for name in users.flat_map(|op| [op.callee(), op.text("global_name")]).collect::<BTreeSet<_>>()
+    for name in users
+        .flat_map(|op| [op.callee(), op.text("global_name")])
+        .chain(implied)
+        .collect::<BTreeSet<_>>()
     {
         let Some(&function) = functions.get(&name) else { continue };
         let is_import = interface.declarations.contains_key(&name)
-            || (function.is_declaration() && is_helper(&name));
+            || (function.is_declaration()
+                && (is_helper(&name) || name.starts_with(devices::RUNTIME)));
         let is_special = name.starts_with("llvm.")
             || ALLOCATORS.contains(&name.as_str())
             || runtime::DEALLOCATORS.contains(&name.as_str());
         if is_import && !is_special && !function.is_variadic() {
-            let signature = interface.declarations.get(&name).cloned().flatten();
+            // A custom pipeline may have turned a returned array into an argument.
+            let is_intact = |signature: &Signature| {
+                signature.results().iter().all(|result| matches!(result, Type::Scalar(_)))
+                    || frames::check(function, signature).is_ok()
+            };
+            let signature = interface.declarations.get(&name).cloned().flatten().filter(is_intact);
             signature.iter().try_for_each(|signature| frames::check(function, signature))?;
             let symbol = if function.is_declaration() {
                 name.clone()

@@ -2,6 +2,7 @@
 //! table through which it reaches everything else. docs/library-format.md describes both.
 
 pub(crate) mod constants;
+mod devices;
 mod entries;
 mod extension;
 mod failure;
@@ -37,6 +38,7 @@ pub(crate) fn generate(
 ) -> Result<Manifest> {
     let module = ir.module();
     failure::recover_assertions(module);
+    let implied = devices::declare(module);
     let functions: Functions = module
         .find(&["llvm.func"])
         .into_iter()
@@ -47,7 +49,7 @@ pub(crate) fn generate(
             .keys()
             .any(|name| name.starts_with("mlirAsyncRuntime") || name.starts_with("__kmpc_"));
     manifest.state = if starts_threads { State::Memory } else { interface.state };
-    manifest.imports = imports::find(module, &functions, &interface)?;
+    manifest.imports = imports::find(module, &functions, &interface, implied)?;
     // Code that is linked into a program gets libm's functions from the program's linker.
     manifest.imports.retain(|import| !is_linked || !import.is_known() || is_helper(&import.symbol));
 

@@ -11,9 +11,16 @@ use crate::analysis::types::{MAX_GLOBAL_BYTES, global_bytes};
 pub(crate) const MAX_NESTING: usize = 1000;
 const MAX_VECTOR_LANES: i64 = 1 << 16;
 
-pub(crate) fn check_source(ir: &Ir) -> Result<()> {
+pub(crate) fn check_source(ir: &Ir, may_drop: bool) -> Result<()> {
     let (mut depths, mut seen) = (HashMap::<Op, usize>::new(), HashSet::new());
-    for op in ir.module().descendants() {
+    // The interface refuses these by name, and they are dropped unless the module calls them.
+    let is_uncallable = |op: &Op| {
+        let (inputs, results) = op.function_type();
+        let is_scalable = |ty: &Ty| ty.is_scalable() || ty.element().is_scalable();
+        op.is("func.func") && op.is_public() && inputs.iter().chain(&results).any(is_scalable)
+    };
+    let tops = ir.module().body().ops().into_iter().filter(|op| !may_drop || !is_uncallable(op));
+    for op in tops.flat_map(|op| [op].into_iter().chain(op.descendants())) {
         let depth = op.parent().and_then(|parent| depths.get(&parent)).map_or(1, |depth| depth + 1);
         if depth > MAX_NESTING {
             return Err(ir.error_at(
@@ -23,7 +30,10 @@ pub(crate) fn check_source(ir: &Ir) -> Result<()> {
         }
         depths.insert(op, depth);
         if op.name().is_empty() {
-            return Err(ir.error_at(op, format_args!("`{}` is of a dialect that upstream MLIR lacks: lower it to linalg or TOSA first", op.spelled_name())));
+            return Err(ir.error_at(
+                op,
+                format_args!("`{}` is of a dialect that upstream MLIR lacks", op.spelled_name()),
+            ));
         }
         if op.is("vector.type_cast") && !is_laid_out_alike(op.operand(0).ty(), op.result().ty()) {
             let (from, to) = (op.operand(0).ty(), op.result().ty().element());

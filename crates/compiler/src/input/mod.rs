@@ -1,6 +1,9 @@
 //! Takes a module in, or refuses it.
 
+pub(crate) mod adapters;
+pub(crate) mod advice;
 pub(crate) mod exports;
+pub(crate) mod intrinsics;
 pub(crate) mod limits;
 pub(crate) mod modules;
 pub(crate) mod names;

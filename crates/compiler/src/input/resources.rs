@@ -36,9 +36,9 @@ fn contents(op: Op, resource: Attr) -> Result<Attr, String> {
     let unsupported = || format!("a resource cannot hold {ty}");
     let (bits, count) =
         element_bits(ty.element()).zip(ty.element_count()).ok_or_else(unsupported)?;
-    let mut bytes = op
-        .resource_bytes()
-        .ok_or("the weights of this resource are missing: export the module with its constants")?;
+    let missing =
+        || format!("the weights of this resource are missing\nhelp: {}", super::advice::ELIDED);
+    let mut bytes = op.resource_bytes().ok_or_else(missing)?;
     let (width, length) = (bits.div_ceil(8), bytes.len());
     let needed = (count as usize).saturating_mul(width);
     if length != needed {

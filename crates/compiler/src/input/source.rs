@@ -14,11 +14,9 @@ pub(crate) fn prepare<'a>(source: &'a [u8], name: &str) -> Result<Cow<'a, [u8]>>
     if source.starts_with(BYTECODE_MAGIC) {
         return Ok(source.into());
     }
-    let text = match source {
-        [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
-        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes).into(),
-        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes).into(),
-        _ => source.into(),
+    let text = match encoding_rs::UTF_8.decode(source).0 {
+        Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
+        Cow::Owned(text) => text.into_bytes().into(),
     };
     if text.trim_ascii().is_empty() {
         bail!(Compile, "{name} is empty");
@@ -29,11 +27,6 @@ pub(crate) fn prepare<'a>(source: &'a [u8], name: &str) -> Result<Cow<'a, [u8]>>
         }
         None => Ok(text),
     }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
-    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-        .into_bytes()
 }
 
 /// Finds binary data, or brackets nested so deeply that the parser would overflow its stack.

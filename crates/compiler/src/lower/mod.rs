@@ -22,7 +22,11 @@ use mlir_memref_ir::{Ir, Op};
 /// The first operation that cannot be translated to LLVM IR. Casts come last, because they are
 /// only a symptom of the others.
 pub(crate) fn first_leftover(module: Op) -> Option<Op> {
-    let is_lowered = |op: &Op| matches!(op.dialect(), "llvm" | "omp" | "x86vector" | "arm_neon");
+    let is_lowered = |op: &Op| {
+        matches!(op.dialect(), "llvm" | "omp" | "arm_neon")
+            || op.is("gpu.binary")
+            || op.is("gpu.launch_func")
+    };
     let leftovers = module.descendants().into_iter().filter(|op| !is_lowered(op));
     leftovers.min_by_key(|op| (op.is("builtin.unrealized_conversion_cast"), op.is("func.func")))
 }

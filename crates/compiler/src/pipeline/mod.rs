@@ -15,7 +15,7 @@ use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::interface::Interface;
 use crate::backend::Lowered;
-use crate::input::{limits, source};
+use crate::input::{advice, limits, source};
 use crate::request::{Artifact, ForC, Form, Observer, Options, Pipeline, Request};
 use crate::verify::Verified;
 use crate::{backend, kernels, lower, upstream};
@@ -92,7 +92,7 @@ struct Unit<'a> {
 impl<'a> Unit<'a> {
     fn parse(request: &'a Request<'a>) -> Result<Self> {
         let ir = Ir::parse(&source::prepare(request.source, request.name)?, request.name)?;
-        limits::check_source(&ir)?;
+        limits::check_source(&ir, !matches!(request.options.pipeline, Pipeline::Custom(_)))?;
         let (module, options) = (ir.module(), request.options);
         let threads = if options.pipeline == Pipeline::Fast { options.threads } else { 1 };
         Ok(Self {
@@ -225,6 +225,7 @@ pub fn compile(request: &Request, observer: Observer) -> Result<Artifact> {
             unverified: unit.verdict.err(),
         })
     })
+    .map_err(|error| advice::advise(error, request.source, request.name))
 }
 
 fn check_request(options: &Options, observer: Observer) -> Result<()> {
@@ -271,7 +272,14 @@ fn run_passes<'a>(request: &'a Request, observer: Observer<'a>) -> Result<Unit<'
             start(stage);
         }
         observer.start_pass(stage, pass.name);
-        unit.run(pass)?;
+        if let Err(error) = unit.run(pass) {
+            let is_users = !unit.meets(Condition::BuiltIn) || [PARSE, "schedule"].contains(&stage);
+            drop(unit);
+            return Err(match is_users {
+                true => error,
+                false => advice::in_terms_of_source(error, request.source, request.name, stage),
+            });
+        }
         observer.show(pass.name, || Ok(unit.module().print()))?;
     }
     end(stage, &unit);

@@ -32,9 +32,12 @@ pub(super) const PASSES: &[Pass] = &[
     pass("parse", "plain-types", &[BuiltIn], Run(|unit| input::types::make_plain(&mut unit.ir))),
     pass("parse", "data-layout", &[Lowering], Edit(input::types::drop_data_layout)),
     pass("parse", "interface", &[], Run(read_interface)),
+    pass("parse", "drop-uncallable", &[BuiltIn], Run(|unit| input::exports::drop_uncallable(&mut unit.ir, &unit.interface))),
+    pass("parse", "intrinsics", &[], Run(|unit| input::intrinsics::check(&unit.ir, &unit.request.target))),
     pass("parse", "verify", &[], Run(judge)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
     pass("parse", "reserved-names", &[Lowering], Run(avoid_reserved_names)),
+    pass("parse", "adapters", &[Lowering], Run(add_adapters)),
     pass("parse", "parameters", &[], Run(adapt_parameters)),
     pass("parse", "note-unsigned", &[Lowering], Edit(entry::note_unsigned)),
     pass("parse", "origins", &[BuiltIn, Checked], Edit(checks::note_origins)),
@@ -166,7 +169,7 @@ const TO_LLVM: &str = "
     memref-expand, expand-strided-metadata, affine-expand-index-ops, lower-affine,
     convert-complex-to-standard, convert-math-to-funcs{min-width-of-fpowi-exponent=33},
     convert-scf-to-cf, cse, convert-math-to-llvm, convert-math-to-libm,
-    convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct force-32bit-vector-indices=false},
+    convert-func-to-llvm, convert-vector-to-llvm{vector-contract-lowering=outerproduct force-32bit-vector-indices=false enable-x86vector=true},
     convert-to-llvm, reconcile-unrealized-casts";
 
 /// What our own additions may have left, after a pipeline that did not expect them.
@@ -218,6 +221,11 @@ fn avoid_reserved_names(unit: &mut Unit) -> Result<()> {
     Ok(())
 }
 
+fn add_adapters(unit: &mut Unit) -> Result<()> {
+    input::adapters::add(unit.module(), &mut unit.interface);
+    Ok(())
+}
+
 fn adapt_parameters(unit: &mut Unit) -> Result<()> {
     let options = unit.options();
     match unit.meets(BuiltIn) {
@@ -256,6 +264,7 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
         unit.observer.show(step, || Ok(unit.module().print()))?;
     }
     unit.observer.start_pass("custom pipeline", "custom");
+    input::adapters::finish(&mut unit.ir, &unit.interface)?;
     unit.ir.run(FINISH_CUSTOM)
 }
 

@@ -89,6 +89,19 @@ impl Signature {
         Ok(())
     }
 
+    /// Fails if the function's C form could not be called.
+    #[doc(hidden)]
+    pub fn check_for_c(&self) -> Result<()> {
+        let mut types = self.parameters.iter().map(Parameter::ty).chain(&self.results);
+        match types.find(|ty| matches!(ty, Type::Scalar(own) if own.is_wide_integer())) {
+            Some(ty) => bail!(
+                Signature,
+                "only code that this crate compiled can take or return a scalar of type {ty}: pass it in an array"
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// The types of the results, in order.
     #[inline]
     pub fn results(&self) -> &[Type] {

@@ -172,6 +172,14 @@ impl<'a> Parser<'a> {
             return Ok(ty.clone());
         }
         let group = self.text.angle_group();
+        if let ("!", "quant.uniform", Some(inside)) = (sigil, name, group.strip_prefix('<')) {
+            let storage = Scanner::new(inside).word()?;
+            let storage = storage
+                .strip_prefix('u')
+                .filter(|bits| !bits.starts_with('i'))
+                .map_or(storage.into(), |bits| format!("ui{bits}"));
+            return storage.parse().map(Type::Scalar);
+        }
         let group = if name == "complex" { &group.replace(' ', "") } else { group };
         format!("{sigil}{name}{group:.200}").parse().map(Type::Scalar)
     }
@@ -179,14 +187,16 @@ impl<'a> Parser<'a> {
     fn shaped(&mut self, is_memref: bool) -> Result<Type> {
         let shape = self.shape()?;
         let element = match self.named_type()? {
-            Type::Scalar(element) => element,
+            Type::Scalar(element) if element != ElementType::Pointer => element,
             other => bail!(Signature, "elements of type `{other}` are not supported"),
         };
-        let has_attribute = self.text.eat(",");
+        let has_attribute = self.text.eat(",") && !(is_memref && self.memory_space());
         let ty = match shape {
             Some(shape) if has_attribute && !is_memref => {
                 let encoding = self.encoding()?;
-                if encoding.rank != shape.len() {
+                if element.is_float8() {
+                    bail!(Signature, "sparse tensors of {element} are not supported");
+                } else if encoding.rank != shape.len() {
                     bail!(
                         Signature,
                         "a tensor of rank {} has an encoding of rank {}",
@@ -203,7 +213,7 @@ impl<'a> Parser<'a> {
                 Type::Array(ArrayType { element, shape, layout, is_memref })
             }
         };
-        if self.text.eat(",") {
+        if self.text.eat(",") && !(is_memref && self.memory_space()) {
             bail!(
                 Signature,
                 "the memory space `{:.40}` is not supported",
@@ -212,6 +222,11 @@ impl<'a> Parser<'a> {
         }
         self.text.expect(">")?;
         Ok(ty)
+    }
+
+    /// Skips a numbered memory space, which means nothing to a CPU.
+    fn memory_space(&mut self) -> bool {
+        self.text.number::<u32>().is_ok() && (!self.text.eat(":") || self.text.word().is_ok())
     }
 
     fn shape(&mut self) -> Result<Option<Vec<Option<usize>>>> {

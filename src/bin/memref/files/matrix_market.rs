@@ -67,8 +67,7 @@ impl Header {
 }
 
 pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>> {
-    let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
+    let text = encoding_rs::UTF_8.decode(bytes).0;
     let lines = text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim);
     let mut lines = (1..).zip(lines).filter(|(_, line)| !line.is_empty());
     let header = Header::parse(lines.next().unwrap_or_default().1)?;

@@ -3,6 +3,7 @@
 mod entries;
 pub mod matrix_market;
 pub mod npy;
+mod npy_header;
 pub mod npz;
 
 use std::fs;

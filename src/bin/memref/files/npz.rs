@@ -1,8 +1,8 @@
-//! The `.npz` archives of SciPy's `save_npz`.
+//! The `.npz` archives of SciPy's `save_npz`, and those of NumPy's `savez` that hold one array.
 
 use std::io::{Cursor, Read, Write};
 
-use mlir_memref::ndarray::{Array2, aview1};
+use mlir_memref::ndarray::{Array2, ArrayD, aview1};
 use mlir_memref::signature::{Encoding, IndexWidth};
 use mlir_memref::{ElementType, Indices, Sparse};
 use zip::write::SimpleFileOptions;
@@ -14,7 +14,12 @@ use crate::number::Number;
 
 struct Archive<'a>(ZipArchive<Cursor<&'a [u8]>>);
 
-impl Archive<'_> {
+impl<'a> Archive<'a> {
+    fn open(bytes: &'a [u8]) -> Result<Self> {
+        let archive = ZipArchive::new(Cursor::new(bytes));
+        Ok(Self(archive.map_err(|cause| format!("it is cut off or damaged: {cause}"))?))
+    }
+
     fn read<T>(
         &mut self,
         name: &str,
@@ -24,7 +29,6 @@ impl Archive<'_> {
             format!("it has no readable `{name}`, so it is not a SciPy sparse matrix")
         })?;
         // The vector grows with what is really there, whatever size the archive claims.
-
         let read = move || -> Result<T> {
             let (mut member, mut bytes) = (member, Vec::new());
             member.read_to_end(&mut bytes)?;
@@ -38,16 +42,29 @@ impl Archive<'_> {
     }
 }
 
+/// The archive's only array, or `None` if it is a sparse matrix.
+pub fn read_dense<T: Number>(bytes: &[u8], element: ElementType) -> Result<Option<ArrayD<T>>> {
+    let mut archive = Archive::open(bytes)?;
+    let names = archive.0.file_names().map(|name| Ok(name?.trim_end_matches(".npy").to_string()));
+    match &names.collect::<Result<Vec<_>>>()?[..] {
+        [only] => archive.read(only, |file| file.to_array(element)).map(Some),
+        names if names.iter().any(|name| name == "format") => Ok(None),
+        names => Err(format!(
+            "it must be a SciPy sparse matrix or hold one array, and it holds {}: {:.200}",
+            names.len(),
+            names.join(", ")
+        )
+        .into()),
+    }
+}
+
 pub fn read<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T>> {
     let is_logical = element == ElementType::Bool;
     read_stored::<T>(bytes, element)?.summed(element, Conventions { first_index: 0, is_logical })
 }
 
 fn read_stored<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<T::Wide>> {
-    let mut archive = Archive(
-        ZipArchive::new(Cursor::new(bytes))
-            .map_err(|cause| format!("it is cut off or damaged: {cause}"))?,
-    );
+    let mut archive = Archive::open(bytes)?;
     // Old versions of SciPy saved the name as UTF-32.
     let format =
         archive.read("format", |file| Ok(String::from_utf8_lossy(file.data).replace('\0', "")))?;
@@ -78,9 +95,31 @@ fn read_stored<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<
             });
             return Ok(entries);
         }
+        ("dia", [_, _], 2) => {
+            let offsets = archive.read("offsets", |file| file.to_integers())?;
+            if offsets.len() != count {
+                return Err(format!(
+                    "it does not have an offset for each of its {count} diagonals"
+                )
+                .into());
+            }
+            // A diagonal is stored by column, with room for all of them. Its zeros are not entries.
+            for (place, &value) in
+                data.indexed_iter().filter(|(_, value)| **value != T::Wide::default())
+            {
+                let row =
+                    usize::try_from((place[1] as i128).saturating_sub(offsets[place[0]])).ok();
+                if let Some(row) =
+                    row.filter(|&row| row < entries.shape[0] && place[1] < entries.shape[1])
+                {
+                    entries.push([row, place[1]], value);
+                }
+            }
+            return Ok(entries);
+        }
         ("csr", [_], 1 | 2) | ("csc", [_], 2) => [1, 1],
         ("bsr", &[_, rows, columns], 2) if rows > 0 && columns > 0 => [rows, columns],
-        ("coo" | "csr" | "csc" | "bsr", ..) => {
+        ("coo" | "csr" | "csc" | "bsr" | "dia", ..) => {
             return Err(format!(
                 "data of shape {:?} does not suit {format} of shape {:?}",
                 data.shape(),
@@ -90,7 +129,7 @@ fn read_stored<T: Number>(bytes: &[u8], element: ElementType) -> Result<Entries<
         }
         _ => {
             return Err(format!(
-                "the format `{format:.20}` is not supported: use csr, csc, coo or bsr"
+                "the format `{format:.20}` is not supported: use csr, csc, coo, bsr or dia"
             )
             .into());
         }

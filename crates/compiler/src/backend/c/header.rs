@@ -78,6 +78,8 @@ fn c_type(element: ElementType) -> String {
         F16 | Bf16 => "uint16_t".into(),
         F32 | ComplexF32 => "float".into(),
         F64 | ComplexF64 => "double".into(),
+        Pointer => "void *".into(),
+        _ if element.is_float8() => "uint8_t".into(),
         Ui8 | Ui16 | Ui32 | Ui64 => format!("uint{}_t", 8 * element.size()),
         _ => format!("int{}_t", 8 * element.size()),
     }

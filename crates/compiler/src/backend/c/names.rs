@@ -78,6 +78,8 @@ fn callable<'a>(signature: &'a Signature, manifest: &Manifest) -> Result<&'a Sig
     let mut types = signature.parameters().iter().map(|own| own.ty()).chain(signature.results());
     if manifest.state == State::Memory {
         Err("the module keeps allocations between calls, or starts threads of its own")
+    } else if types.clone().any(|ty| ty.element().is_wide_integer()) {
+        Err("it has an integer of 128 bits")
     } else if types.any(|ty| matches!(ty, Type::Array(_)) && ty.shape().is_none()) {
         Err("it has an unranked array")
     } else {
