@@ -59,6 +59,9 @@ pub const PLAN: &str = "mlir_memref.plan";
 /// On the taking of a memref's address, which is only compared. Set by `test-overlap`, read by the
 /// analysis of aliases.
 pub const COMPARED: &str = "mlir_memref.compared";
+/// On a fill whose middle is written next: the widths of its low borders, and then of its high ones.
+/// Set by `pad-in-place`, read by `emit`.
+pub const BORDERS: &str = "mlir_memref.borders";
 /// On what a reduction yields, if it has an [epilogue](crate::analysis::epilogue). Set by `select`;
 /// read by `epilogues`, `bufferize`, `zero` and `emit`.
 pub const EPILOGUE: &str = "mlir_memref.epilogue";

@@ -43,7 +43,7 @@ pub struct Architecture {
 }
 
 /// An instruction that multiplies narrow integers, and sums each group of products into a lane of 32
-/// bits. None saturates.
+/// bits.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct DotProduct {
     /// The feature that brings it.
@@ -58,10 +58,22 @@ pub struct DotProduct {
     pub accumulates: bool,
     /// As LLVM calls it.
     pub intrinsic: &'static str,
+    /// If it first sums pairs in 16 bits: the largest size of a second factor with which those cannot
+    /// saturate. It is used only for constants that keep to that, and the row for pairs finishes its work.
+    pub largest_weight: Option<i64>,
 }
 
 const fn pairs(feature: Option<&'static str>, bytes: i64, intrinsic: &'static str) -> DotProduct {
-    DotProduct { feature, bytes, group: 2, is_first_unsigned: false, accumulates: false, intrinsic }
+    let (is_first_unsigned, accumulates, largest_weight) = (false, false, None);
+    DotProduct {
+        feature,
+        bytes,
+        group: 2,
+        is_first_unsigned,
+        accumulates,
+        intrinsic,
+        largest_weight,
+    }
 }
 
 const fn quads(feature: &'static str, bytes: i64, intrinsic: &'static str) -> DotProduct {
@@ -70,6 +82,10 @@ const fn quads(feature: &'static str, bytes: i64, intrinsic: &'static str) -> Do
 
 const fn vnni(feature: &'static str, bytes: i64, intrinsic: &'static str) -> DotProduct {
     DotProduct { is_first_unsigned: true, ..quads(feature, bytes, intrinsic) }
+}
+
+const fn small_weights(feature: &'static str, bytes: i64, intrinsic: &'static str) -> DotProduct {
+    DotProduct { accumulates: false, largest_weight: Some(64), ..vnni(feature, bytes, intrinsic) }
 }
 
 /// One kind of vector register, and how kernels use it.
@@ -128,6 +144,8 @@ static X86_64: Architecture = Architecture {
     dot_products: &[
         vnni("avx512vnni", 64, "llvm.x86.avx512.vpdpbusd.512"),
         vnni("avxvnni", 32, "llvm.x86.avx512.vpdpbusd.256"),
+        small_weights("avx512bw", 64, "llvm.x86.avx512.pmaddubs.w.512"),
+        small_weights("avx2", 32, "llvm.x86.avx2.pmadd.ub.sw"),
         pairs(Some("avx512bw"), 64, "llvm.x86.avx512.pmaddw.d.512"),
         pairs(Some("avx2"), 32, "llvm.x86.avx2.pmadd.wd"),
         pairs(None, 16, "llvm.x86.sse2.pmadd.wd"),

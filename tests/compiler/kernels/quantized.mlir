@@ -101,3 +101,19 @@ func.func @f(%one: tensor<1x1xi8>, %sum: tensor<1x1xi32>, %single: tensor<1xi32>
   %t = linalg.conv_1d ins(%v, %v : tensor<?xi8>, tensor<?xi8>) outs(%y : !V) -> !V
   return %r, %s, %t : tensor<?x?xi32>, !V, !V
 }
+
+// -----
+/// Bytes are multiplied four at a time without VNNI too, but only by constants that cannot saturate.
+// FOR: W, SUM, FOUND = -64, -65280, CHECK | 64, 65280, CHECK | -65, -66300, CHECK-NOT | 65, 66300, CHECK-NOT
+// TARGETS: x86-64-v3 x86-64-v4
+// OPTIONS: fast O1
+// RUN: @f([[-1, -1, -1, -1]], [[0, 0, 0, 0]]) -> [[$SUM, 255, 510, 765]]
+// AGREES: @f(random:Mx4, random:Mx4) with plain for M = 0..14
+// PASS: emit
+// $FOUND: pmadd{{.?}}ub
+func.func @f(%x: tensor<?x4xi8>, %c: tensor<?x4xi32>) -> tensor<?x4xi32> {
+  %w = arith.constant dense<[[$W, 1, 1, 1], [$W, 0, 1, 1], [$W, 0, 0, 1], [$W, 0, 0, 0]]> : tensor<4x4xi8>
+  %wide = arith.extui %x : tensor<?x4xi8> to tensor<?x4xi32>
+  %r = linalg.matmul ins(%wide, %w : tensor<?x4xi32>, tensor<4x4xi8>) outs(%c : tensor<?x4xi32>) -> tensor<?x4xi32>
+  return %r : tensor<?x4xi32>
+}

@@ -1,19 +1,23 @@
 //! The kernel for a matrix times a vector, which reads the matrix once, in several streams.
 
-use mlir_memref_ir::{Builder, Value};
+use std::collections::HashMap;
+
+use mlir_memref_ir::{Builder, Predicate, Value};
 
 use super::loops::is_reorderable;
 use super::outliner::Outliner;
 use super::product::LEAST_COLUMNS;
 use super::select::{Declined, Offer, Selection, require};
-use super::sweep::{Reduction, has_simple_steps, parallel_loops};
-use crate::analysis::contraction::is_multiplication;
+use super::sweep::{ONE_VECTOR, Reduction, has_simple_steps, parallel_loops};
+use crate::analysis::contraction::{Contraction, is_multiplication};
 use crate::analysis::epilogue::Step;
-use crate::analysis::plan::Plan;
+use crate::analysis::plan::{Plan, ProductPlan};
 use crate::analysis::structured::{Generic, Operand};
 
 /// The dot products that run together, and share each element of the vector.
 const ROWS: i64 = 8;
+/// Reading a matrix so many times costs less than packing it.
+const FEW_ROWS: i64 = 2;
 /// A shorter loop would not fill a vector.
 const LEAST_LENGTH: i64 = 16;
 
@@ -87,6 +91,30 @@ fn reduce(
         points.iter_mut().for_each(|point| point[number] = index);
         reduce(b, reduction, inner, points, running)
     });
-    repeat.hint("interleave = <count = 1 : i32>, unroll = <disable = true>");
+    repeat.hint(ONE_VECTOR);
     repeat.results()
+}
+
+/// Has a product whose rows turn out to be very few read its matrix for each, with no packing.
+pub(super) fn split_off_few_rows(generic: &Generic, plan: ProductPlan) -> Option<()> {
+    let contraction =
+        Contraction::of(generic).filter(|own| !plan.ahead && own.sum.complex_part().is_none())?;
+    let (groups, matrix) =
+        (contraction.groups(plan.packed), contraction.factors[plan.packed].operand);
+    let (&column, &depth) = groups.columns.last().zip(groups.depth.last())?;
+    let is_by_rows = matrix.static_stride(column) != Some(1);
+    let holds = parallel_loops(generic).last() == Some(&column)
+        && (!is_by_rows || matrix.static_stride(depth) == Some(1))
+        && generic.inputs.iter().all(|input| input.map.is_projection())
+        && generic.static_count(groups.rows.iter().copied()).is_none_or(|rows| rows <= FEW_ROWS);
+    holds.then_some(())?;
+
+    let b = Builder::before(generic.op);
+    let sizes = generic.sizes(b);
+    let rows = b.product(groups.rows.iter().map(|&number| sizes[number]));
+    let few = |b: Builder| {
+        Plan::MatrixVector { is_by_rows }.attach(b.copy(generic.op, &mut HashMap::new()))
+    };
+    b.if_else(b.compare(rows, Predicate::Ule, b.index(FEW_ROWS)), few, |b| b.move_here(generic.op));
+    Some(())
 }

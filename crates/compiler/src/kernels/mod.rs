@@ -51,6 +51,11 @@ pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
 pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
     let (aliases, mut outliner) = (Aliases::of(module), Outliner::new(module, options.threads));
     nests::outline_loops(module, &aliases, &mut outliner);
+    for generic in module.walk().filter_map(Generic::of) {
+        if let Some(Plan::Product(plan)) = Plan::of(generic.op) {
+            matrix_vector::split_off_few_rows(&generic, plan);
+        }
+    }
     let mut products = product::Products::new(module, target, options);
     for generic in module.walk().filter_map(Generic::of) {
         match Plan::of(generic.op) {
@@ -61,7 +66,7 @@ pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
             Some(Plan::Window | Plan::MatrixVector { .. }) => {
                 sweep::emit(&generic, &mut outliner, options.exact_arithmetic)
             }
-            _ => {}
+            _ => padding::fill_borders(&generic, &mut outliner),
         }
     }
     products.finish();

@@ -2,7 +2,10 @@
 
 use mlir_memref_ir::{Builder, Op, Value};
 
+use super::outliner::{Freedom, Outliner};
+use super::sweep::ONE_VECTOR;
 use crate::analysis::structured::{Generic, shape_source, touches_sparse};
+use crate::marks::BORDERS;
 
 pub(crate) fn pad_in_place(module: Op) {
     for pad in module.find(&["tensor.pad"]) {
@@ -41,7 +44,9 @@ fn surround(pad: Op) -> Option<()> {
     let grow = |axis: usize| b.add(b.add(sizes[axis], b.index(low[axis])), b.index(high[axis]));
     let empty = b.empty_tensor(ty, &(0..sizes.len()).map(grow).collect::<Vec<_>>());
     let middle = |b: Builder, whole: Value| b.part(whole, &low, &sizes, inner.ty());
-    let place = middle(b, b.elementwise(&[], empty, |_, _| padding).result());
+    let fill = b.elementwise(&[], empty, |_, _| padding);
+    fill.set_attr(BORDERS, b.context.i64s(&[&low[..], &high].concat()));
+    let place = middle(b, fill.result());
     producer.op.set_operand(producer.inputs.len(), place);
 
     let b = Builder::after(producer.op);
@@ -51,4 +56,51 @@ fn surround(pad: Op) -> Option<()> {
         user.set_operand(position, middle(Builder::before(user), whole));
     }
     Some(())
+}
+
+/// Emits a fill of padding, without its middle.
+pub(super) fn fill_borders(fill: &Generic, outliner: &mut Outliner) {
+    let widths = fill.op.integers(BORDERS);
+    let Some(value) = fill.fill_value().filter(|_| !widths.is_empty()) else { return };
+    let (b, (low, high)) = (Builder::before(fill.op), widths.split_at(widths.len() / 2));
+    let borders = Borders { memref: fill.outputs[0].value, value, low, high };
+    let nest = b.count_loop(b.index(1), |b, _| borders.fill(b, &[], false));
+    fill.op.erase();
+    outliner.outline(nest, Freedom::Disjoint);
+}
+
+struct Borders<'a> {
+    memref: Value,
+    value: Value,
+    low: &'a [i64],
+    high: &'a [i64],
+}
+
+impl Borders<'_> {
+    /// Fills the borders of the part that these indices pick, or all of that part.
+    fn fill(&self, b: Builder, indices: &[Value], is_border: bool) {
+        let axis = indices.len();
+        if !is_border && self.low[axis..].iter().chain(&self.high[axis..]).all(|&width| width == 0)
+        {
+            return;
+        }
+        if axis == self.low.len() {
+            return b.store(self.value, self.memref, indices);
+        }
+        let each = |start: Value, end: Value, is_border: bool| {
+            let fill = |b: Builder, index| self.fill(b, &[indices, &[index]].concat(), is_border);
+            b.range_loop(start, end, fill).hint(ONE_VECTOR);
+        };
+        let (zero, size) = (b.index(0), b.dim(self.memref, axis));
+        if is_border {
+            return each(zero, size, true);
+        }
+        let (start, end) = (b.index(self.low[axis]), b.sub(size, b.index(self.high[axis])));
+        each(start, end, false);
+        let sides = [(self.low[axis], zero, start), (self.high[axis], end, size)];
+        sides
+            .into_iter()
+            .filter(|side| side.0 > 0)
+            .for_each(|(_, start, end)| each(start, end, true));
+    }
 }

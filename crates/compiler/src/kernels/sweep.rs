@@ -18,8 +18,11 @@ use crate::analysis::epilogue::{Epilogue, Step};
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, Operand, touches_sparse};
 
-/// The partial results in a strip.
-const STRIP: i64 = 1024;
+/// The partial results in a strip. Threads that have nothing else to share take shorter ones.
+const STRIP: i64 = 2048;
+const SHARED_STRIP: i64 = 512;
+/// The hint for a loop that may be only a few vectors long, and would never reach interleaved code.
+pub(super) const ONE_VECTOR: &str = "interleave = <count = 1 : i32>, unroll = <disable = true>";
 /// The steps of a long loop that one sweep takes.
 const STEPS: i64 = 8;
 /// Longer steps gain nothing by being taken together.
@@ -155,24 +158,31 @@ pub(super) fn emit(generic: &Generic, outliner: &mut Outliner, is_exact: bool) {
     let unrolled = reduction.depth.iter().rev().take_while(fits).count();
     let (swept, unrolled) = reduction.depth.split_at(reduction.depth.len() - unrolled);
     let sweeps = Sweeps { reduction: &reduction, unrolled };
-    let is_cut = !swept.is_empty() || parallel_loops(generic).len() == 1;
+    let is_alone = parallel_loops(generic).len() == 1;
+    let length = if is_alone && outliner.threads > 1 { SHARED_STRIP } else { STRIP };
 
-    reduction.replace(outliner, is_cut.then_some(STRIP), |b, indices, number, end| {
-        let along = Along { number, start: indices[number], end };
-        if swept.is_empty() {
-            return along.sweep(b, indices, |b, indices, _| {
-                let total = sweeps.advance(b, indices, reduction.start(b, indices), unrolled);
-                reduction.finish(b, indices, total);
+    reduction.replace(
+        outliner,
+        (is_alone || !swept.is_empty()).then_some(length),
+        |b, indices, number, end| {
+            let along = Along { number, start: indices[number], end };
+            if swept.is_empty() {
+                return along.sweep(b, indices, |b, indices, _| {
+                    let total = sweeps.advance(b, indices, reduction.start(b, indices), unrolled);
+                    reduction.finish(b, indices, total);
+                });
+            }
+            let ty = reduction.step.running.ty().memref_of(&[Some(length)]);
+            let strip = b.allocate("memref.alloca", ty, &[]);
+            along.sweep(b, indices, |b, indices, at| {
+                b.store(reduction.start(b, indices), strip, &[at])
             });
-        }
-        let ty = reduction.step.running.ty().memref_of(&[Some(STRIP)]);
-        let strip = b.allocate("memref.alloca", ty, &[]);
-        along
-            .sweep(b, indices, |b, indices, at| b.store(reduction.start(b, indices), strip, &[at]));
-        sweeps.repeat(b, indices, swept, along, strip);
-        along
-            .sweep(b, indices, |b, indices, at| reduction.finish(b, indices, b.load(strip, &[at])));
-    });
+            sweeps.repeat(b, indices, swept, along, strip);
+            along.sweep(b, indices, |b, indices, at| {
+                reduction.finish(b, indices, b.load(strip, &[at]))
+            });
+        },
+    );
 }
 
 /// The piece of the output's last loop that is swept.
@@ -195,7 +205,7 @@ impl Along {
             indices[self.number] = b.add(self.start, position);
             body(b, indices, position);
         });
-        repeat.hint("interleave = <count = 1 : i32>, unroll = <disable = true>");
+        repeat.hint(ONE_VECTOR);
     }
 }
 

@@ -10,6 +10,7 @@ use super::parameters::FinishStrip;
 use super::tables::look_up;
 use super::{Gemm, keep_loops};
 use crate::analysis::epilogue::Epilogue;
+use crate::kernels::sweep::ONE_VECTOR;
 use crate::marks::DISJOINT;
 
 /// An array that an epilogue reads or writes.
@@ -68,10 +69,7 @@ impl Finish<'_> {
             });
         });
         keep_loops(function);
-        // Rows may be a few vectors long, and would never reach an interleaved loop.
-        innermost
-            .into_iter()
-            .for_each(|own| own.hint("interleave = <count = 1 : i32>, unroll = <disable = true>"));
+        innermost.into_iter().for_each(|own| own.hint(ONE_VECTOR));
         function.flag(DISJOINT);
         function
     }

@@ -4,6 +4,7 @@ use mlir_memref_format::target::DotProduct;
 use mlir_memref_ir::{Ty, Value};
 
 use crate::analysis::aliases::Root;
+use crate::analysis::constants::evaluate;
 use crate::analysis::contraction::{Contraction, Factor};
 use crate::analysis::plan::{Plan, ProductPlan, Tile};
 use crate::analysis::structured::{Generic, Operand, touches_sparse};
@@ -100,6 +101,10 @@ fn takes(dot: &DotProduct, contraction: &Contraction, packed: usize) -> bool {
         && fits(contraction.factors[1 - packed], dot.is_first_unsigned)
         && fits(contraction.factors[packed], false)
         && grouped_loop(contraction, packed).is_some()
+        && dot.largest_weight.is_none_or(|largest| {
+            let weights = evaluate(contraction.factors[packed].operand.value);
+            weights.is_some_and(|all| all.iter().all(|weight| weight.abs() <= largest))
+        })
 }
 
 /// The loop along which a dot product takes its groups: the longest that is an axis of A.

@@ -21,6 +21,9 @@ use crate::analysis::structured::{Generic, Operand};
 use crate::kernels::outliner::{Freedom, Outliner};
 use crate::request::Options;
 
+/// With fewer rows or columns, a transposed copy of A would cost more than it saves.
+const MANY: i64 = 128;
+
 pub(in crate::kernels) struct Products<'a> {
     shared: Shared<'a>,
     weights: Weights,
@@ -91,7 +94,10 @@ impl<'a> Products<'a> {
         operands.extend(read_last.filter(|input| input.value.ty().is_memref()).cloned());
         let (position, staged) = match is_complex {
             true => (B, Some(staging::with_rotation(before, b.operand))),
-            false => (A, staging::widened(before, a, gemm.factor, grouped.zip(Some(plan.group)))),
+            false => {
+                let last = grouped.or_else(|| crossing_loop(generic, a.operand, &groups));
+                (A, staging::widened(before, a, gemm.factor, last.zip(Some(gemm.group()))))
+            }
         };
         if let Some(staged) = &staged {
             (operands[position].value, operands[position].map) =
@@ -192,6 +198,21 @@ impl Site<'_> {
                 holds
             })
     }
+}
+
+/// The loop of the depth, if A lies across it. A tile would then take one cache line for each step, and
+/// often all from the same set.
+fn crossing_loop(generic: &Generic, a: &Operand, groups: &Groups) -> Option<usize> {
+    let [depth] = groups.depth[..] else { return None };
+    let is_many =
+        |loops: &[usize]| generic.static_count(loops.iter().copied()).is_none_or(|own| own >= MANY);
+    let is_across = groups.rows.iter().any(|&row| a.static_stride(row) == Some(1));
+    (is_across
+        && a.map.is_projection()
+        && a.map.uses(depth)
+        && is_many(&groups.rows)
+        && is_many(&groups.columns))
+    .then_some(depth)
 }
 
 /// The address of a memref's element when every loop is at zero, and its stride along each loop.

@@ -31,7 +31,8 @@ pub(super) fn widened(
         order[axis..].rotate_left(1);
         sizes[axis..].rotate_left(1);
         is_in_order = a.operand.static_stride(number) == Some(1);
-        padding = sizes[rank - 1].integer().is_none_or(|size| size % group != 0).then_some(group);
+        padding =
+            sizes[rank - 1].integer().map_or(group > 1, |size| size % group != 0).then_some(group);
     }
     if element.ty() == ty && is_in_order && padding.is_none() {
         return None;

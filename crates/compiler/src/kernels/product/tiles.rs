@@ -192,6 +192,15 @@ impl Gemm<'_> {
         if let Some(dot) = self.dot {
             let narrow = self.factor.vector_of(self.lanes() * dot.group);
             let [x, y] = factors.map(|groups| b.cast("vector.bitcast", groups, narrow));
+            if dot.largest_weight.is_some() {
+                let words = b.context.integer(16).vector_of(2 * self.lanes());
+                let pairs = self.shared.target.dot_products().find(|own| own.group == 2);
+                let halves = [b.intrinsic(dot.intrinsic, &[x, y], words), b.integer(1, words)];
+                return b.add(
+                    sums,
+                    b.intrinsic(pairs.expect("each unit has it").intrinsic, &halves, sums.ty()),
+                );
+            }
             return match dot.accumulates {
                 true => b.intrinsic(dot.intrinsic, &[sums, x, y], sums.ty()),
                 false => b.add(sums, b.intrinsic(dot.intrinsic, &[x, y], sums.ty())),

@@ -8,7 +8,7 @@ use mlir_memref_ir::{Builder, Map, Ty, Value};
 
 use super::ranges::{Bounds, Span, all_of, is_within};
 use super::{Factor, compute, convert, new_array};
-use crate::analysis::constants::{Number, Places, materialize};
+use crate::analysis::constants::{Number, Places, is_known, materialize};
 use crate::analysis::structured::Generic;
 
 /// What is to be subtracted from each sum.
@@ -52,6 +52,10 @@ pub(super) fn choose(
     let narrowing = |dot: &DotProduct, side: usize| {
         let (bits, is_unsigned) = (32 / dot.group as u32, dot.is_first_unsigned && side != packed);
         let (wanted, span) = (all_of(bits, is_unsigned), spans[side]);
+        if let Some(largest) = dot.largest_weight.filter(|_| side == packed).map(i128::from) {
+            (is_known(factors[side].value) && is_within(span.own(), [-largest, largest]))
+                .then_some(())?;
+        }
         if is_within(span.own(), wanted) {
             // Half as much memory is read, and widening is part of packing.
             let bits =
