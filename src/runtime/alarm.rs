@@ -53,12 +53,13 @@ struct Slot {
 }
 
 impl Slot {
-    fn ring(&mut self, rings: bool) {
-        match (std::mem::replace(&mut self.is_ringing, rings), rings) {
-            (false, true) => _ = self.ringing.fetch_add(1, Ordering::Relaxed),
-            (true, false) => _ = self.ringing.fetch_sub(1, Ordering::Relaxed),
-            _ => {}
+    /// Once it rings, it rings for good: the code counts on that as it returns.
+    fn rings(&mut self) -> bool {
+        if !self.is_ringing && self.cue.has_come() {
+            self.is_ringing = true;
+            self.ringing.fetch_add(1, Ordering::Relaxed);
         }
+        self.is_ringing
     }
 }
 
@@ -88,11 +89,17 @@ impl Alarm {
             Some(Slot { cue: cue.clone(), ringing: ringing.clone(), is_ringing: false });
         Ok(Self(free))
     }
+
+    pub fn rings(&self) -> bool {
+        lock().slots[self.0].as_mut().is_some_and(Slot::rings)
+    }
 }
 
 impl Drop for Alarm {
     fn drop(&mut self) {
-        lock().slots[self.0].take().iter_mut().for_each(|slot| slot.ring(false));
+        if let Some(slot) = lock().slots[self.0].take().filter(|slot| slot.is_ringing) {
+            slot.ringing.fetch_sub(1, Ordering::Relaxed);
+        }
     }
 }
 
@@ -106,7 +113,7 @@ fn keep_time() {
         let now = Instant::now();
         let mut waking = now + LONGEST_SLEEP;
         for slot in clock.slots.iter_mut().flatten() {
-            slot.ring(slot.cue.has_come());
+            slot.rings();
             (waking, last_busy) = (waking.min(slot.cue.next_look(now)), now);
         }
         if now - last_busy >= LONGEST_SLEEP {

@@ -28,6 +28,7 @@ pub(super) struct Watched<'a> {
     watch: &'a Watch,
     instance: &'a Instance,
     cue: Cue,
+    alarm: Option<Alarm>,
     recorder: Option<Mutex<Recorder>>,
     printer_failure: OnceLock<Error>,
 }
@@ -41,21 +42,22 @@ impl Watch {
     /// `call` calls a function of `instance`.
     pub fn over<R>(&self, instance: &Instance, call: impl FnOnce() -> Result<R>) -> Result<R> {
         let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let cue = Cue { deadline, flag: self.stop_flag.clone() };
+        let ringing =
+            instance.ringing.as_ref().filter(|_| deadline.is_some() || cue.flag.is_some());
         let recorder =
             |(_, own): &(_, usize)| Mutex::new(Recorder::new(instance.sites.len(), *own));
         let watched = Watched {
             watch: self,
             instance,
-            cue: Cue { deadline, flag: self.stop_flag.clone() },
+            alarm: ringing.map(|ringing| Alarm::set(&cue, ringing)).transpose()?,
+            cue,
             recorder: self.recording.as_ref().map(recorder),
             printer_failure: OnceLock::new(),
         };
         if watched.cue.has_come() {
             return Err(watched.reason());
         }
-        let ringing =
-            instance.ringing.as_ref().filter(|_| deadline.is_some() || self.stop_flag.is_some());
-        let _alarm = ringing.map(|ringing| Alarm::set(&watched.cue, ringing)).transpose()?;
         let outcome = watched.on_this_thread(true, call);
         if let Some(((recording, _), recorder)) = self.recording.as_ref().zip(watched.recorder) {
             let recorder = recorder.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -101,8 +103,11 @@ impl Watched<'_> {
 }
 
 /// The code asks only while an alarm is ringing, which may be another call's.
-pub(super) extern "C" fn should_stop(_: &Instance) -> i32 {
-    Watched::with_current(|watched| watched.is_some_and(|own| own.cue.has_come())).into()
+pub(super) extern "C" fn should_stop(instance: &Instance) -> i32 {
+    Watched::with_current(|watched| {
+        let own = watched.filter(|own| ptr::eq(own.instance, instance));
+        own.and_then(|own| own.alarm.as_ref()).is_some_and(Alarm::rings).into()
+    })
 }
 
 pub(super) extern "C" fn enter(instance: &Instance, site: usize) {

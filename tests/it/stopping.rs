@@ -89,6 +89,22 @@ fn every_kind_of_endless_code_stops() {
 }
 
 #[test]
+fn nothing_runs_after_a_callee_has_stopped() {
+    let source = "func.func private @spin() { cf.br ^again ^again: cf.br ^again }
+                  func.func @f(%m: memref<i32>, %x: i32) {
+                    call @spin() : () -> ()
+                    memref.store %x, %m[] : memref<i32>
+                    return
+                  }";
+    in_child(|| {
+        let f = function_with(&stoppable(), source).with_timeout(SOON).unwrap();
+        let mut cell = mlir_memref::ndarray::arr0(0);
+        assert_fails(f.call(args![&mut cell, 1]), ErrorKind::TimedOut, &["<source>:1:"]);
+        assert_eq!(cell[()], 0);
+    });
+}
+
+#[test]
 fn all_the_threads_of_a_call_stop() {
     // Each element takes as many steps as it says.
     let source = "

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::manifest::Import;
-use mlir_memref_format::table::{TableSlot, is_helper};
+use mlir_memref_format::table::{STOPPED_TEXT, TableSlot, is_helper};
 use mlir_memref_ir::{Block, Builder, Ir, Op};
 
 use super::{Functions, runtime};
@@ -65,7 +65,11 @@ pub(super) fn return_early(
     imports: &[Import],
 ) -> Result<HashSet<String>> {
     let module = ir.module();
-    let fallible = fallible_functions(module, functions, imports);
+    let calls = module.find(&["llvm.call"]);
+    let fallible = fallible_functions(&calls, functions, imports);
+    let is_poll = |call: &Op| call.has(MESSAGE) && call.text(MESSAGE) == STOPPED_TEXT;
+    let others: Vec<_> = calls.into_iter().filter(|call| !is_poll(call)).collect();
+    let fallible_without_polls = fallible_functions(&others, functions, imports);
     let mut messages = Messages { ir, names: HashMap::new() };
     for function in
         module.find(&["llvm.func"]).into_iter().filter(|function| !function.is_declaration())
@@ -104,7 +108,14 @@ pub(super) fn return_early(
                 b.branch_if(call.operand(0), rest, &[], failing.block());
                 call.erase();
             } else {
-                b.branch_if(b.llvm_is_zero(runtime::has_failed(b)), rest, &[], exit.block());
+                // Asking the runtime after each small kernel would cost more than the polls in it.
+                let mut asking = b;
+                if !fallible_without_polls.contains(&call.callee()) {
+                    asking = b.add_block(function, 0, &[]).0;
+                    b.branch_if(runtime::is_quiet(b), rest, &[], asking.block());
+                }
+                let may_go_on = asking.llvm_is_zero(runtime::has_failed(asking));
+                asking.branch_if(may_go_on, rest, &[], exit.block());
             }
         }
     }
@@ -113,9 +124,9 @@ pub(super) fn return_early(
 }
 
 /// An indirect call has an empty callee, and is taken to be fallible.
-fn fallible_functions(module: Op, functions: &Functions, imports: &[Import]) -> HashSet<String> {
+fn fallible_functions(calls: &[Op], functions: &Functions, imports: &[Import]) -> HashSet<String> {
     let mut callers = HashMap::<_, Vec<_>>::new();
-    for call in module.find(&["llvm.call"]) {
+    for call in calls {
         callers
             .entry(call.callee())
             .or_default()

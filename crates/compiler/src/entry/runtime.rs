@@ -37,6 +37,13 @@ pub(super) fn has_failed(b: Builder) -> Value {
     call(b, TableSlot::HasFailed, &[], &[b.context.integer(32)])[0]
 }
 
+/// Whether no call of the module has been told to stop. Only code that polls may ask.
+pub(super) fn is_quiet(b: Builder) -> Value {
+    // An atomic load would also keep LLVM from moving other loads out of a loop.
+    let alarms = b.op("llvm.load", &[read_slot(b, TableSlot::Alarms as usize)]);
+    b.llvm_is_zero(alarms.attr("volatile_", b.context.unit()).value(b.context.integer(64)))
+}
+
 /// Defines the table, and sends allocation through it.
 pub(super) fn define(module: Op, functions: &Functions, slots: usize) {
     let top = Builder::at_end(module.body());
@@ -95,7 +102,7 @@ pub(super) fn define(module: Op, functions: &Functions, slots: usize) {
 fn define_poll(module: Op, poll: Op) {
     const ASK: &str = "mlir_memref.may_go_on";
     let context = module.context();
-    let (truth, word) = (context.integer(1), context.integer(64));
+    let truth = context.integer(1);
     let ask = Builder::at_end(module.body()).llvm_function(ASK, &[], Some(truth));
     ask.set_attr("no_inline", context.unit());
     ask.set_attr("passthrough", context.array([context.string("cold")]));
@@ -107,10 +114,7 @@ fn define_poll(module: Op, poll: Op) {
     poll.set_attr("always_inline", context.unit());
     let b = poll.define().0;
     let [(asking, _), (quiet, _)] = [(); 2].map(|()| b.add_block(poll, 0, &[]));
-    // An atomic load would also keep LLVM from moving other loads out of a loop.
-    let alarms = b.op("llvm.load", &[read_slot(b, TableSlot::Alarms as usize)]);
-    let is_quiet = b.llvm_is_zero(alarms.attr("volatile_", context.unit()).value(word));
-    b.branch_if(is_quiet, quiet.block(), &[], asking.block());
+    b.branch_if(is_quiet(b), quiet.block(), &[], asking.block());
     quiet.llvm_return(&[quiet.llvm_integer(1, 1)]);
     let answer = asking.llvm_call(ASK, &[], &[truth]);
     answer.set_attr("memory_effects", context.attr(ONLY_HIDDEN_MEMORY));
