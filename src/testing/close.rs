@@ -56,8 +56,8 @@ impl Tolerance {
 
 /// Panics unless two values are [close](crate::testing::compare_values).
 ///
-/// Each is a [`Value`](crate::Value), a scalar, an array, a slice or a [`Sparse`](crate::Sparse)
-/// tensor. Any of `rtol`, `atol` and `ulps` may follow: see [`Tolerance`](crate::testing::Tolerance).
+/// Each is a [result](crate::Value), a scalar, an array, a slice or a [sparse tensor](crate::Sparse).
+/// Any of `rtol`, `atol` and `ulps` may follow, as the [tolerance](crate::testing::Tolerance).
 ///
 /// ```should_panic
 /// // 1 of 2 elements differ by more than rtol 0.001. The worst is at [1]: got 2.5, expected 2.0

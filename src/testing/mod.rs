@@ -20,6 +20,6 @@ pub use compare::compare_compilers;
 pub use compare::{args, compare_functions};
 pub use random::{random_arguments, random_value};
 
-/// What [`assert_close!`](crate::assert_close) takes.
+/// What `assert_close!` takes.
 #[doc(hidden)]
 pub use close::Compared;
