@@ -127,3 +127,33 @@ fn c_gets_the_best_cpu_level_or_an_error() {
         run(folder, &folder.join("main").to_string_lossy());
     }
 }
+
+#[test]
+fn c_passes_pointers_small_floats_and_vectors_but_no_wide_integers() {
+    let source = "
+        func.func @f(%p: !llvm.ptr, %x: f8E4M3FN, %v: vector<2xf32>) -> (f8E4M3FN, !llvm.ptr) {
+          %second = vector.extract %v[1] : f32 from vector<2xf32>
+          llvm.store %second, %p : f32, !llvm.ptr
+          %twice = arith.addf %x, %x : f8E4M3FN
+          return %twice, %p : f8E4M3FN, !llvm.ptr
+        }
+        func.func @wide(%x: i128) { return }";
+    let program = "
+        #include \"k.h\"
+        int main(void) {
+          float cell = 0, lanes[] = {1, 2};
+          uint8_t twice = 0;
+          void *same = 0;
+          k_error error;
+          int status = k_f(&cell, 0x38, &(k_array_f32_1d){.data = lanes, .sizes = {2}}, &twice, &same, &error);
+          return status != 0 || cell != 2 || twice != 0x40 || same != &cell;
+        }";
+    let compiled = Compiler::new().c_interface("k").compile(source).unwrap();
+    let (header, folder) = (compiled.c_header().unwrap(), tempfile::tempdir().unwrap());
+    assert!(header.contains("an integer of 128 bits") && !header.contains("k_wide"));
+    std::fs::write(folder.path().join("k.h"), header).unwrap();
+    std::fs::write(folder.path().join("main.c"), program).unwrap();
+    compiled.write_library(folder.path().join("k.o")).unwrap();
+    run(folder.path(), &format!("cc {STRICT} main.c k.o -lm"));
+    run(folder.path(), &folder.path().join("main").to_string_lossy());
+}

@@ -29,6 +29,7 @@ func.func @f(%m: memref<?xi32, $S>) -> memref<3xi32, $S> {
 // RUN: @quantize([-1, 0, 2.5]) -> [126, 128, 133]
 // RUN: @dequantize([[1, 2], [3, 4]]) -> [[0, 1], [1, 2]]
 // RUN: @stored([200, 3]) -> [-56, 3]
+// RUN: @round_trip([1.6, 20]) -> [1.5, 3.5]
 // RUN: @constant() -> [200, 1]
 // RUN: @rescale([-3, 7, 127]) -> [4, 9, 69]
 !Byte = !quant.uniform<u8:f32, 0.5:128>
@@ -43,6 +44,12 @@ func.func @quantize(%x: tensor<?xf32>) -> tensor<?x!Byte> {
 func.func @dequantize(%q: tensor<2x2x!ByColumn>) -> tensor<2x2xf32> {
   %x = quant.dcast %q : tensor<2x2x!ByColumn> to tensor<2x2xf32>
   return %x : tensor<2x2xf32>
+}
+
+func.func @round_trip(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %q = quant.qcast %x : tensor<2xf32> to tensor<2x!quant.uniform<u8<0:7>:f32, 0.5>>
+  %y = quant.dcast %q : tensor<2x!quant.uniform<u8<0:7>:f32, 0.5>> to tensor<2xf32>
+  return %y : tensor<2xf32>
 }
 
 func.func @stored(%q: tensor<2x!Byte>) -> tensor<2xi8> {

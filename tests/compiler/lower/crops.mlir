@@ -53,3 +53,14 @@ func.func @pad(%none: tensor<0x2xi32>) -> tensor<1x3xi32> {
   } : tensor<0x2xi32> to tensor<1x3xi32>
   return %r : tensor<1x3xi32>
 }
+
+// -----
+// RUN: @f([1, 0, 3], -1) fails: `tensor.pad` & the padding -1 is negative
+func.func @f(%t: tensor<?xi32, $sparse_vector>, %low: index) -> tensor<?xi32> {
+  %zero = arith.constant 0 : i32
+  %r = tensor.pad %t low[%low] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %zero : i32
+  } : tensor<?xi32, $sparse_vector> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}

@@ -61,3 +61,15 @@ func.func @f(%t: tensor<*xf32>, %given: tensor<2xi32>) -> (tensor<?xindex>, inde
   %n = shape.size_to_index %sum : !shape.size
   return %extents, %n : tensor<?xindex>, index
 }
+
+// -----
+/// Sizes may also be computed in the `index` dialect.
+// RUN: @f(zeros:7) -> 4
+func.func @f(%t: tensor<?xf32>) -> i32 {
+  %axis = index.constant 0
+  %two = index.constant 2
+  %size = shape.dim %t, %axis : tensor<?xf32>, index -> index
+  %half = index.ceildivs %size, %two
+  %r = index.casts %half : index to i32
+  return %r : i32
+}
