@@ -173,6 +173,79 @@ fn dense_kernels() {
     );
 }
 
+/// `@f` takes `%x` of one type, and returns `%r` of another.
+fn unary(from: &str, to: &str, body: &str) -> String {
+    format!(
+        "!X = tensor<{from}> !R = tensor<{to}> func.func @f(%x: !X) -> !R {{ {body} return %r : !R }}"
+    )
+}
+
+fn row_kernels() {
+    let x: Array2<f32> = dense((2048, 1000), 1);
+    let softmax = "%r = linalg.softmax dimension(1) ins(%x : !X) outs(%x : !X) -> !X";
+    compare(
+        "softmax 2048x1000",
+        &unary("?x?xf32", "?x?xf32", softmax),
+        || args![&x],
+        "ndarray",
+        || {
+            let mut weights = x.clone();
+            for mut row in weights.rows_mut() {
+                let largest = row.fold(f32::MIN, |largest, &score| largest.max(score));
+                row.mapv_inplace(|score| (score - largest).exp());
+                row /= row.sum();
+            }
+            weights
+        },
+    );
+
+    let normalise = r#"%shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+        %squares = tosa.mul %x, %x, %shift : (!X, !X, tensor<1xi8>) -> !X
+        %sums = tosa.reduce_sum %squares {axis = 1 : i32} : (!X) -> tensor<2048x1xf32>
+        %scales = tosa.rsqrt %sums : (tensor<2048x1xf32>) -> tensor<2048x1xf32>
+        %r = tosa.mul %x, %scales, %shift : (!X, tensor<2048x1xf32>, tensor<1xi8>) -> !X"#;
+    let whole = "2048x1000xf32";
+    compare(
+        "normalise 2048x1000",
+        &unary(whole, whole, normalise),
+        || args![&x],
+        "ndarray",
+        || {
+            let mut unit = x.clone();
+            unit.rows_mut().into_iter().for_each(|mut row| row *= row.dot(&row).sqrt().recip());
+            unit
+        },
+    );
+
+    let argmax = "%r = tosa.argmax %x {axis = 1 : i32} : (!X) -> !R";
+    compare(
+        "argmax 2048x1000",
+        &unary(whole, "2048xi32", argmax),
+        || args![&x],
+        "ndarray",
+        || {
+            let better =
+                |best: (i32, f32), (place, &own)| if own > best.1 { (place, own) } else { best };
+            x.map_axis(Axis(1), |row| (0..).zip(row).fold((0, f32::MIN), better).0)
+        },
+    );
+
+    let image: ArrayD<f32> = dense(&[64, 56, 56][..], 1);
+    let turn = "%r = tosa.transpose %x {perms = array<i32: 1, 2, 0>} : (!X) -> !R";
+    compare(
+        "transpose 64x56x56",
+        &unary("64x56x56xf32", "56x56x64xf32", turn),
+        || args![&image],
+        "ndarray",
+        || image.view().permuted_axes(&[1, 2, 0][..]).as_standard_layout().into_owned(),
+    );
+
+    let (narrow, wide) = (dense::<f32, _>(1_000_000, 1) * 30.0, dense::<f64, _>(1_000_000, 1));
+    let apply = |name: &str, ty: &str| unary(ty, ty, &format!("%r = math.{name} %x : !X"));
+    compare("sin f32, 1M", &apply("sin", "?xf32"), || args![&narrow], "ndarray", || narrow.sin());
+    compare("exp f64, 1M", &apply("exp", "?xf64"), || args![&wide], "ndarray", || wide.exp());
+}
+
 fn sparse_kernels() {
     let (a, b) = (sparse(200_000, 1), sparse(200_000, 2));
     let (ours_a, ours_b, x, columns) =
@@ -342,6 +415,7 @@ fn written_loops() {
 
 fn main() {
     dense_kernels();
+    row_kernels();
     sparse_kernels();
     sparse_results();
     written_loops();

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Scratch;
 
 /// The bytes of temporaries that are worth keeping, for each call that runs at once.
-const LEAST_KEPT: usize = 1 << 20;
+const LEAST_KEPT: usize = 128 << 10;
 const MOST_KEPT: usize = 256 << 20;
 
 #[derive(Debug, Default)]

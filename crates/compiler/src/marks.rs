@@ -49,10 +49,13 @@ pub const SPARSE_LOOP: &str = "Emitted from";
 /// On the location of a sparse reduction, since the sparsifier drops `fastmath` flags. Set by
 /// `mark-sparse-sums`, read by `relax-arithmetic` and `prefetch`.
 pub const SPARSE_SUM: &str = "mlir_memref.sparse_sum";
-/// On the location of the arithmetic that stands for a `math` operation. Set by `relax-arithmetic`,
-/// read where sums are fused.
-pub const APPROXIMATION: &str = "mlir_memref.approximation";
+/// On a `math` operation that was in a linalg body, or a product that stands for one. Set by
+/// `relax-arithmetic`; read where sums are fused, and by `approximate`.
+pub const APPROXIMATED: &str = "mlir_memref.approximated";
 
+/// On a loop over blocks of rows, which write to different elements. Set by `block-rows`, read by
+/// `emit` and for the list of plans.
+pub const BLOCKS: &str = "mlir_memref.blocks";
 /// On a `linalg.generic`: its [plan](crate::analysis::plan). Set by `select`; read by `fuse`,
 /// `bufferize`, `zero`, `emit-sparse` and `emit`.
 pub const PLAN: &str = "mlir_memref.plan";

@@ -90,13 +90,11 @@ func.func @dot(%a: tensor<?xf64>, %c: tensor<f64>) -> tensor<f64> {
 }
 
 // -----
-/// An approximation allows fusing only in pairs of its own, and not at either end.
+/// An approximation fuses only its own steps, and not those at either end.
 // OPTIONS: fast
-// PASS: relax-arithmetic
-// CHECK: arith.mulf %{{[^ ]+}}, %{{[^ ]+}} : vector
-// CHECK: %[[PRODUCT:[^ ]+]] = arith.mulf {{.*}} fastmath<contract>
-// CHECK-NEXT: arith.addf %[[PRODUCT]], {{.*}} fastmath<contract>
-// CHECK: arith.shli
+// PASS: approximate
+// CHECK-NOT: fastmath
+// CHECK: math.fma
 // CHECK-NOT: fastmath
 // CHECK: return
 func.func @between(%a: vector<8xf32>) -> vector<8xf32> {

@@ -1,6 +1,8 @@
 // PASS: relax-arithmetic
+// CHECK: math.exp {{.*}} {mlir_memref.approximated}
+// PASS: approximate
 // CHECK-NOT: math.exp
-// CHECK: arith.mulf {{.*}} fastmath<contract>
+// CHECK: math.fma
 // CHECK-NOT: math.exp
 // RUN: @f([0, 1, -inf], 0) -> 3.7182818 within 1e-6
 func.func @f(%x: tensor<?xf32>, %start: tensor<f32>) -> tensor<f32> {

@@ -7,6 +7,7 @@ pub(crate) mod contraction;
 pub(crate) mod csr;
 pub(crate) mod effects;
 pub(crate) mod epilogue;
+pub(crate) mod extents;
 pub(crate) mod globals;
 pub(crate) mod interface;
 pub(crate) mod plan;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use mlir_memref_ir::{Attr, Builder, Expr, Map, Op, Ty, Value};
 
+use super::math;
 use crate::analysis::aliases::first_user;
 use crate::analysis::effects::{Effect, effect_of, is_pure_step};
 use crate::analysis::epilogue::{Epilogue, Step};
@@ -212,6 +213,7 @@ fn is_elementwise(consumer: &Generic, result: Value) -> bool {
     let [output] = &consumer.outputs[..] else { return false };
     let is_simple = |op: Op| {
         (is_pure_step(op) || effect_of(op) == Effect::Check)
+            && !math::branches(op)
             && op.operands().iter().all(|operand| !operand.ty().is_shaped())
     };
     consumer.overwrites(output)

@@ -65,7 +65,7 @@ fn fuse_within(module: Op, scope: Scope) {
     }
 }
 
-fn dense_generic(op: Op) -> Option<Generic> {
+pub(super) fn dense_generic(op: Op) -> Option<Generic> {
     Generic::of(op).filter(|generic| {
         !touches_sparse(op)
             && !op.results().is_empty()
@@ -78,7 +78,7 @@ fn is_pure(generic: &Generic) -> bool {
 }
 
 /// Whether the body may run at another time: it is pure, apart from checks.
-fn is_movable(generic: &Generic) -> bool {
+pub(super) fn is_movable(generic: &Generic) -> bool {
     generic.body().into_iter().all(|op| is_pure_step(op) || effect_of(op) == Effect::Check)
 }
 
@@ -274,8 +274,12 @@ fn completes_product(consumer: &Generic, producer: &Generic) -> bool {
 
 /// Whether each consumer had better redo the producer's one quick step than wait for memory.
 fn is_cheaper_to_repeat(producer: &Generic) -> bool {
-    let is_quick =
-        |step: Op| matches!(step.name(), "arith.addf" | "arith.subf" | "arith.mulf" | "arith.negf");
+    let is_quick = |step: Op| {
+        matches!(
+            step.name(),
+            "arith.addf" | "arith.subf" | "arith.mulf" | "arith.negf" | "arith.extf"
+        )
+    };
     // Its input would be computed for each consumer too, if that were fused in turn.
     let is_stored = |input: &Operand| {
         input

@@ -1,10 +1,12 @@
-//! Lowers a `linalg.generic` to loops that LLVM vectorises: contiguous accesses innermost,
-//! accumulators in registers, and transpositions in tiles.
+//! Lowers a `linalg.generic` to loops, with contiguous accesses innermost, accumulators in registers,
+//! and transpositions in tiles. LLVM vectorises what it can of those that [`Lanes`] declines.
 
 use std::collections::HashMap;
 
+use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Builder, LONGEST_UNROLLED, Op, Value};
 
+use super::lanes::{ENOUGH_ITERATIONS, Lanes};
 use super::math;
 use super::outliner::{Freedom, Outliner};
 use crate::analysis::aliases::Aliases;
@@ -14,13 +16,6 @@ use crate::marks::VALUES;
 
 /// The side of a transposition's tiles, in elements.
 const TILE: i64 = 32;
-/// Outer loops are merged for threads until they have this many iterations.
-const ENOUGH_ITERATIONS: i64 = 32;
-/// A reduction with so short a body would mostly wait for its last addition, unless it keeps several
-/// vectors of partial sums. A short loop would not fill them.
-const MOST_STEPS_TO_SPLIT: usize = 4;
-const LEAST_LENGTH_TO_SPLIT: i64 = 128;
-const SPLIT: &str = "interleave = <count = 4>, unroll = <disable = true>";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Loop {
@@ -36,19 +31,27 @@ impl Loop {
     }
 }
 
-pub(crate) fn emit(generic: &Generic, aliases: &Aliases, outliner: &mut Outliner, is_exact: bool) {
-    let b = Builder::before(generic.op);
+pub(crate) fn emit(
+    generic: &Generic,
+    aliases: &Aliases,
+    outliner: &mut Outliner,
+    target: &Target,
+    is_exact: bool,
+) {
     let is_free = is_reorderable(generic, aliases);
-    let order =
-        if is_free { loop_order(generic) } else { generic.loops().map(Loop::Whole).collect() };
-    let mut may_split = !is_exact;
+    let numbers = if is_free { loop_order(generic) } else { generic.loops().collect() };
     if !is_exact {
         for (output, yielded) in generic.outputs.iter().zip(generic.yielded()) {
-            may_split &= math::reassociate(output.element, yielded);
+            math::reassociate(output.element, yielded);
         }
     }
-    let splits_sums = may_split && generic.body().len() <= MOST_STEPS_TO_SPLIT;
-    let nest = Nest { generic, sizes: generic.sizes(b), holds_outputs: is_free, splits_sums };
+    if is_free && let Some(lanes) = Lanes::of(generic, &numbers, target, is_exact) {
+        return lanes.emit(outliner);
+    }
+    let b = Builder::before(generic.op);
+    let order = is_free.then(|| tiled(generic, &numbers)).flatten();
+    let order = order.unwrap_or_else(|| numbers.into_iter().map(Loop::Whole).collect());
+    let nest = Nest { generic, sizes: generic.sizes(b), holds_outputs: is_free };
     let mut indices = vec![b.index(0); nest.sizes.len()];
     if order.is_empty() {
         nest.emit(b, &order, &mut indices);
@@ -112,53 +115,53 @@ pub(crate) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
 }
 
 /// The loops from the outside in. Those of size 1 are left out, and reductions keep their order.
-fn loop_order(generic: &Generic) -> Vec<Loop> {
-    let Some(output) = generic.outputs.first() else {
-        return generic.loops().map(Loop::Whole).collect();
-    };
+fn loop_order(generic: &Generic) -> Vec<usize> {
+    let Some(output) = generic.outputs.first() else { return generic.loops().collect() };
     let matters = |number: &usize| generic.static_size(*number) != Some(1);
-    let mut parallel: Vec<_> =
+    let mut order: Vec<_> =
         output.map.results.iter().filter_map(|result| result.as_input()).filter(matters).collect();
     let reductions: Vec<_> =
         generic.loops().filter(|&number| !output.map.uses(number)).filter(matters).collect();
-    let inputs = || generic.inputs.iter().filter(|input| !input.element.is_unused());
     let jumps = |number: usize| {
-        inputs().filter(|input| !matches!(input.static_stride(number), Some(0 | 1))).count()
+        let inputs = generic.inputs.iter().filter(|input| !input.element.is_unused());
+        inputs.filter(|input| !matches!(input.static_stride(number), Some(0 | 1))).count()
     };
-    let whole = |numbers: &[usize]| numbers.iter().copied().map(Loop::Whole).collect::<Vec<_>>();
+    let is_short = reductions
+        .iter()
+        .try_fold(1i64, |count, &number| count.checked_mul(generic.static_size(number)?))
+        .is_some_and(|count| count <= LONGEST_UNROLLED);
+    let innermost = order.pop_if(|innermost| {
+        reductions.last().is_some_and(|&last| !is_short && jumps(last) >= jumps(*innermost))
+    });
+    order.into_iter().chain(reductions).chain(innermost).collect()
+}
 
-    let Some(innermost) = parallel.pop() else { return whole(&reductions) };
-    if let Some(&last) = reductions.last() {
-        let is_short = reductions
-            .iter()
-            .try_fold(1i64, |count, &number| count.checked_mul(generic.static_size(number)?))
-            .is_some_and(|count| count <= LONGEST_UNROLLED);
-        return match is_short || jumps(last) < jumps(innermost) {
-            true => whole(&[&parallel[..], &[innermost], &reductions].concat()),
-            false => whole(&[&parallel[..], &reductions, &[innermost]].concat()),
-        };
-    }
-    let is_across = |number: &usize| {
-        inputs().any(|input| {
-            input.static_stride(*number) == Some(1)
+/// The loops of an elementwise operation, if an input runs across its output.
+fn tiled(generic: &Generic, order: &[usize]) -> Option<Vec<Loop>> {
+    let (output, (&innermost, outer)) = (generic.outputs.first()?, order.split_last()?);
+    let is_across = |&number: &usize| {
+        generic.inputs.iter().any(|input| {
+            !input.element.is_unused()
+                && input.static_stride(number) == Some(1)
                 && input.map.uses(innermost)
                 && input.static_stride(innermost) != Some(1)
         })
     };
-    if let Some(position) = parallel.iter().position(is_across) {
-        let across = parallel.remove(position);
-        return [
-            whole(&parallel),
-            vec![
-                Loop::Tiles(across),
-                Loop::Tiles(innermost),
-                Loop::WithinTile(across),
-                Loop::WithinTile(innermost),
-            ],
-        ]
-        .concat();
-    }
-    whole(&[&parallel[..], &[innermost]].concat())
+    order.iter().all(|&number| output.map.uses(number)).then_some(())?;
+    let across = outer.iter().copied().find(is_across)?;
+    let others = outer.iter().copied().filter(|&number| number != across).map(Loop::Whole);
+    let is_short =
+        |number| generic.static_size(number).is_some_and(|size| size <= LONGEST_UNROLLED);
+    // LLVM unrolls a short loop, such as over colours, and shuffles the vectors of the one around it.
+    let pair = match (is_short(innermost), is_short(across)) {
+        (true, _) => vec![Loop::Whole(across), Loop::Whole(innermost)],
+        (_, true) => vec![Loop::Whole(innermost), Loop::Whole(across)],
+        _ => [Loop::Tiles, Loop::WithinTile]
+            .iter()
+            .flat_map(|kind| [across, innermost].map(kind))
+            .collect(),
+    };
+    Some(others.chain(pair).collect())
 }
 
 /// How many of the outer loops to merge into the one loop that threads share.
@@ -186,7 +189,6 @@ struct Nest<'a> {
     sizes: Vec<Value>,
     /// Whether an output may stay in a register while the loops that do not index it run.
     holds_outputs: bool,
-    splits_sums: bool,
 }
 
 impl Nest<'_> {
@@ -242,12 +244,7 @@ impl Nest<'_> {
                 indices[step.number()] = index;
                 self.reduce(b, inner, indices, held)
             };
-            let repeat = b.fold_loop([start, end, b.index(1)], held, iteration);
-            let is_long = end.integer().is_none_or(|length| length >= LEAST_LENGTH_TO_SPLIT);
-            if self.splits_sums && inner.is_empty() && is_long {
-                repeat.hint(SPLIT);
-            }
-            return repeat.results();
+            return b.fold_loop([start, end, b.index(1)], held, iteration).results();
         }
         let inputs = self
             .generic

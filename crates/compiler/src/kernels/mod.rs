@@ -2,9 +2,11 @@
 //!
 //! [`select`] leaves a [`Plan`] on each operation, and emitting only follows it.
 
+pub(crate) mod blocks;
 pub(crate) mod epilogue;
 pub(crate) mod fusion;
 mod jam;
+mod lanes;
 pub(crate) mod layout;
 mod loops;
 pub(crate) mod math;
@@ -49,6 +51,7 @@ pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
 
 /// Emits every other operation, on buffers, after which no linalg is left.
 pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
+    blocks::prepare(module);
     let (aliases, mut outliner) = (Aliases::of(module), Outliner::new(module, options.threads));
     nests::outline_loops(module, &aliases, &mut outliner);
     for generic in module.walk().filter_map(Generic::of) {
@@ -72,8 +75,9 @@ pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
     products.finish();
     // Inner operations first, so that copying a body never copies one that is still to be lowered.
     for generic in module.walk().rev().filter_map(Generic::of) {
-        loops::emit(&generic, &aliases, &mut outliner, options.exact_arithmetic);
+        loops::emit(&generic, &aliases, &mut outliner, target, options.exact_arithmetic);
     }
+    blocks::finish(module, &mut outliner);
 }
 
 /// All that the plain pipeline takes from here. LLVM needs quadratic time for one long function.

@@ -16,9 +16,15 @@ const MOST_INLINED: usize = 4;
 /// The iterations assumed for a loop whose length depends on the data.
 const GUESSED_ITERATIONS: i64 = 16;
 
-/// What a product's site takes from the LLVM dialect.
-const ADDRESSING: [&str; 5] =
-    ["llvm.getelementptr", "llvm.inttoptr", "llvm.load", "llvm.mlir.constant", "llvm.store"];
+/// What kernels take from the LLVM dialect.
+const ADDRESSING: [&str; 6] = [
+    "llvm.bitcast",
+    "llvm.getelementptr",
+    "llvm.inttoptr",
+    "llvm.load",
+    "llvm.mlir.constant",
+    "llvm.store",
+];
 
 pub(super) struct Outliner {
     module: Op,
@@ -46,12 +52,21 @@ impl Outliner {
 
     /// Replaces `nest`, which has no results, with a call.
     pub fn outline(&mut self, nest: Op, freedom: Freedom) {
-        let (b, is_parallel) =
-            (Builder::before(nest), freedom == Freedom::Parallel && self.threads > 1);
-        let mut range = Vec::new();
-        if is_parallel {
-            range = vec![b.index(0), b.sub(nest.operand(1), nest.operand(0)), work(b, nest, nest)];
-        }
+        let is_parallel = freedom == Freedom::Parallel && self.threads > 1;
+        let work = is_parallel.then(|| work(Builder::before(nest), nest, nest));
+        self.replace(nest, freedom != Freedom::None, work);
+    }
+
+    /// The same for a nest that is disjoint, and parallel if its scalar operations are given.
+    pub fn outline_disjoint(&mut self, nest: Op, work: Option<Value>) {
+        self.replace(nest, true, work.filter(|_| self.threads > 1));
+    }
+
+    fn replace(&mut self, nest: Op, is_disjoint: bool, work: Option<Value>) {
+        let (b, is_parallel) = (Builder::before(nest), work.is_some());
+        let range = work.map_or_else(Vec::new, |work| {
+            vec![b.index(0), b.sub(nest.operand(1), nest.operand(0)), work]
+        });
         let leading = vec![b.context.index(); range.len()];
         let Outlined { function, captures, last: copy } =
             outline(self.module, "nest", &leading, &[nest]);
@@ -61,7 +76,7 @@ impl Outliner {
                 copy.set_operand(end, inner.add(start, function.body().argument(end)))
             });
         }
-        if freedom != Freedom::None {
+        if is_disjoint {
             function.flag(DISJOINT);
         }
         self.calls += 1;

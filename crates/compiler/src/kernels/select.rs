@@ -11,6 +11,7 @@ use crate::analysis::aliases::Aliases;
 use crate::analysis::globals::has_elements;
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, touches_sparse};
+use crate::marks::BLOCKS;
 use crate::request::Options;
 
 /// Each offers a plan, or declines. The first plan is taken.
@@ -112,15 +113,24 @@ pub(crate) fn source_names(ir: &Ir) -> HashMap<Location, &'static str> {
 /// One line for each operation that is left after fusion. Where one of the module's has become
 /// several, the fills and copies round its main part are left out.
 pub(crate) fn describe(ir: &Ir, names: &HashMap<Location, &'static str>) -> Vec<String> {
-    let plans: Vec<_> =
-        ir.module().walk().filter_map(|op| Some((ir.source_location(op), Plan::of(op)?))).collect();
-    let is_main = |plan: &Plan| *plan != Plan::Loops(ELEMENTWISE.into());
+    let text = |op: Op| {
+        let is_blocked = op.block().parent().has(BLOCKS);
+        Some(
+            Plan::of(op)?.to_string() + if is_blocked { "; a block of rows at a time" } else { "" },
+        )
+    };
+    let plans: Vec<_> = ir
+        .module()
+        .walk()
+        .filter_map(|op| text(op).map(|text| (ir.source_location(op), text)))
+        .collect();
+    let is_main = |plan: &String| !plan.contains(ELEMENTWISE);
     let with_main: HashSet<_> = plans
         .iter()
         .filter(|(_, plan)| is_main(plan))
         .filter_map(|(place, _)| place.as_ref())
         .collect();
-    let line = |(place, plan): &(Option<Location>, Plan)| match place {
+    let line = |(place, plan): &(Option<Location>, String)| match place {
         Some(place) if with_main.contains(place) && !is_main(plan) => None,
         Some(place) => Some(format!("{place}: {}: {plan}", names.get(place).unwrap_or(&UNNAMED))),
         None => Some(format!("{UNNAMED}: {plan}")),

@@ -88,6 +88,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("fuse", "test-overlap", &[Fast], Edit(kernels::overlap::test_at_run_time)),
     pass("fuse", "restate-products", &[Fast], Run(restate_products)),
     pass("fuse", "fold-scales", &[Fast, Relaxed], Edit(kernels::scales::fold_into_weights)),
+    pass("fuse", "block-rows", &[Fast], Emit(kernels::blocks::block_rows)),
     pass("fuse", "select", &[Fast], Emit(kernels::select::select)),
     pass("fuse", "fuse", &[Fast], Edit(kernels::fusion::fuse)),
     pass("fuse", "epilogues", &[Fast], Run(attach_epilogues)),
@@ -123,6 +124,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("tile", "prefetch", &[Fast, Sparse], Edit(kernels::streams::prefetch)),
     pass("tile", "hoist-checks", &[Fast, Checked], Edit(checks::hoist)),
     pass("tile", "emit", &[Fast], Emit(kernels::emit)),
+    pass("tile", "approximate", &[Fast, Relaxed], Emit(kernels::math::approximate)),
 
     pass("llvm dialect", "outline-operations", &[Plain], Edit(kernels::outline_operations)),
     pass("llvm dialect", "profile", &[Profiled], Run(profile)),

@@ -2,7 +2,7 @@
 // FOR: T, TINY, CALL = f16, 6e-8, log1pf | bf16, 1e-30, log1pf | f32, 1e-30, log1pf | f64, 1e-300, log1p
 // TARGETS: x86-64 native aarch64
 // OPTIONS: library
-// PASS: expand-math
+// ALONE: expand-math
 // CHECK-NOT: = math.log1p
 // CHECK: call @$CALL(
 // RUN: @tensors([$TINY, -0, -1]) -> [$TINY, -0, -inf]

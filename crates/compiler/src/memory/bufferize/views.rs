@@ -2,12 +2,13 @@
 //!
 //! Each becomes a `memref.reinterpret_cast`, whose type says all that is static about it.
 
-use mlir_memref_ir::{Attr, Builder, Op, Ty, Value};
+use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use super::Bufferizer;
 use super::buffers::{copy, is_row_major};
 use super::storage::{Buffer, Extent, Right};
 use crate::analysis::effects::is_destination;
+use crate::analysis::extents::reshaped_groups;
 use crate::lower::slices::{bounds, layout};
 use crate::marks::SLICE;
 
@@ -76,11 +77,6 @@ fn slice(b: Builder, op: Op, whole: Value, part: Ty) -> Value {
     let whole = Strided::of(b, whole);
     let (offset, sizes, strides) = layout(b, op, (whole.offset, &whole.strides), part);
     Strided { source: whole.source, offset, sizes, strides }.for_tensor(b, part)
-}
-
-fn groups(op: Op) -> Vec<Vec<usize>> {
-    let groups = op.attr("reassociation").into_iter().flat_map(Attr::elements);
-    groups.map(|group| group.integers().into_iter().map(|axis| axis as usize).collect()).collect()
 }
 
 /// The stride of a group of axes, if they are known to run on from one another.
@@ -180,7 +176,8 @@ impl Bufferizer<'_> {
 
     /// `collapse_shape` and `expand_shape`.
     pub(super) fn regroup(&mut self, b: Builder, op: Op) {
-        let (mut buffer, ty, groups) = (self.buffer(op.operand(0)), op.result().ty(), groups(op));
+        let (mut buffer, ty, groups) =
+            (self.buffer(op.operand(0)), op.result().ty(), reshaped_groups(op));
         let source = Strided::of(b, buffer.memref);
         let (sizes, strides): (Vec<_>, Option<Vec<_>>) = if op.is("tensor.expand_shape") {
             let sizes = b.mixed(&op.integers("static_output_shape"), &op.operands()[1..]);

@@ -5,10 +5,11 @@ mod complex;
 mod conversions;
 mod folds;
 mod libm;
-mod number;
+pub(crate) mod number;
 mod real;
 
 pub(crate) use folds::{prevent_folds, prevent_scalar_folds};
+pub(crate) use real::each_lane;
 
 use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Ir, Op, Value};

@@ -4,24 +4,26 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use mlir_memref_ir::{Builder, Ty, Value};
 
-/// The predicates of `arith.cmpf`, by their numbers. Each is false for NaN.
-#[derive(Clone, Copy)]
-pub(super) enum Order {
+/// The predicates of `arith.cmpf`, by their numbers. Only the last two hold for NaN.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
     Equal = 1,
     Greater = 2,
     Less = 4,
     Different = 6,
+    Unequal = 13,
+    Unordered = 14,
 }
 
 /// A float, or a vector or tensor of them, and the place where operations on it go.
 #[derive(Clone, Copy)]
-pub(super) struct Real {
+pub(crate) struct Real {
     pub b: Builder,
     pub value: Value,
 }
 
 /// What can stand beside a [`Real`] in an operation.
-pub(super) trait Term {
+pub(crate) trait Term {
     fn beside(self, other: Real) -> Value;
 }
 

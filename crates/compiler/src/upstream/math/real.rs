@@ -88,7 +88,11 @@ fn call(libm: &Libm, name: &str, x: Real) -> Real {
     x.with(each_lane(x.b, x.value, |b, lane| libm.call(b, &format!("{name}{suffix}"), &[lane])))
 }
 
-fn each_lane(b: Builder, value: Value, change: impl Fn(Builder, Value) -> Value) -> Value {
+pub(crate) fn each_lane(
+    b: Builder,
+    value: Value,
+    change: impl Fn(Builder, Value) -> Value,
+) -> Value {
     let ty = value.ty();
     let Some(count) = ty.element_count().filter(|_| ty.is_vector()) else {
         return change(b, value);
