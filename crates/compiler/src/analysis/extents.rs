@@ -57,10 +57,10 @@ impl Extent {
         // Front ends let a negative size stand for whatever is left.
         let never_holds = |test: Op| {
             let tested = without_casts(test.operand(0));
+            let is_size = || !sizes.is_empty() && sizes.contains(&Self::given(tested, &[]));
             test.attr("predicate").and_then(Attr::integer) == Some(Predicate::Slt as i64)
                 && test.operand(1).integer() == Some(0)
-                && (sizes.contains(&Self::Given(tested))
-                    || tested.defined_by("tensor.dim").is_some())
+                && (tested.defined_by("tensor.dim").is_some() || is_size())
         };
         let source = size.definition().filter(|_| !sizes.contains(&Self::Given(size)));
         let traced = source.and_then(|op| match op.name() {

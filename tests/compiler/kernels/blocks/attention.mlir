@@ -54,7 +54,9 @@ func.func @f(%q: !Rows, %k: !Keys, %mask: !Matrix, %told: i64) -> !Rows {
   %none = arith.constant 0 : i64
   %three = arith.constant 3 : i64
   %all = tensor.dim %q, %c0 : !Rows
-  %s = tensor.dim %q, %c1 : !Rows
+  %measured = tensor.dim %q, %c1 : !Rows
+  %is_unknown = arith.cmpi slt, %measured, %c0 : index
+  %s = arith.select %is_unknown, %c1, %measured : index
   %b = tensor.dim %mask, %c0 : !Matrix
   %no_scores = tensor.splat %zero[%all, %s, %s] : !Scores
   %dots = linalg.batch_matmul ins(%q, %k : !Rows, !Keys) outs(%no_scores : !Scores) -> !Scores

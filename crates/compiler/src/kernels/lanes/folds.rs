@@ -203,15 +203,15 @@ impl Nest<'_> {
             };
             let mut partial =
                 each_point(b, &self.outer_reductions(), point, &neutral, &row).into_iter();
-            let finish = |((fold, form), &held): ((&Fold, &Vec<(Join, Value)>), &Value)| {
-                let parts: Vec<_> = form
+            let finish = |number: usize| {
+                let parts: Vec<_> = forms[number]
                     .iter()
                     .zip(&mut partial)
                     .map(|((join, _), part)| join.shrink(b, part, 1))
                     .collect();
-                fold.finish(b, held, &parts)
+                folds[number].finish(b, held[number], &parts)
             };
-            let results: Vec<_> = folds.iter().zip(&forms).zip(held).map(finish).collect();
+            let results: Vec<_> = (0..folds.len()).map(finish).collect();
             // Where NaN is passed over, an infinity may stand for no number at all.
             let doubts = folds.iter().zip(&results).filter(|(fold, _)| fold.ignores_nan());
             let doubts =
