@@ -372,7 +372,7 @@ fn sparse_results() {
         &into_empty([matrix, CSR, matrix], matmul),
         || args![&x, &ours_b],
         "sprs",
-        || x.dot(&b),
+        || (&b.transpose_view() * &x.t()).reversed_axes(),
     );
 }
 

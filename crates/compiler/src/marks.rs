@@ -44,6 +44,9 @@ pub const BARRIER: &str = "mlir_memref.barrier";
 /// On a cast that stands for the list `0, 1, 2…`. Set by `sparse-operands`, read by
 /// `sparse-results`.
 pub const INDEX_LIST: &str = "mlir_memref.indices";
+/// On the location of an operation that the sparsifier would miscompile, and that a kernel can take.
+/// Set by `sparse-prepare`, read by `emit-sparse`.
+pub const NEEDS_KERNEL: &str = "mlir_memref.needs_kernel";
 /// On a loop of the sparsifier's, which sets it. Read by `prefetch`, `hoist-checks` and `emit`.
 pub const SPARSE_LOOP: &str = "Emitted from";
 /// On the location of a sparse reduction, since the sparsifier drops `fastmath` flags. Set by

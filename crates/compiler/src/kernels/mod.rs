@@ -32,8 +32,10 @@ use crate::analysis::plan::Plan;
 use crate::analysis::structured::Generic;
 use crate::checks;
 use crate::request::Options;
+use crate::upstream::sparse::densify_spared;
 use outliner::{Freedom, Outliner};
 pub(crate) use product::Packing;
+pub(crate) use sparse::can_merge;
 
 /// These kernels take the place of the sparsifier, so they are emitted before it, on tensors.
 pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
@@ -46,6 +48,7 @@ pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {
             _ => {}
         }
     }
+    densify_spared(module);
     checks::declare(module);
 }
 

@@ -121,7 +121,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("memory", "zero", &[BuiltIn], Edit(memory::zeroing::mark_or_zero)),
 
     pass("tile", "relax-arithmetic", &[Fast, Relaxed], Edit(kernels::math::relax)),
-    pass("tile", "prefetch", &[Fast, Sparse], Edit(kernels::streams::prefetch)),
+    pass("tile", "prefetch", &[Fast, Sparse], Emit(kernels::streams::prefetch)),
     pass("tile", "hoist-checks", &[Fast, Checked], Edit(checks::hoist)),
     pass("tile", "emit", &[Fast], Emit(kernels::emit)),
     pass("tile", "approximate", &[Fast, Relaxed], Emit(kernels::math::approximate)),
@@ -272,7 +272,8 @@ fn run_custom(unit: &mut Unit) -> Result<()> {
 
 fn prepare_sparse(unit: &mut Unit) -> Result<()> {
     let is_checked = unit.options().checks;
-    sparse::prepare(&mut unit.ir, is_checked)
+    let has_kernel = unit.meets(Fast).then_some(kernels::can_merge as _);
+    sparse::prepare(&mut unit.ir, is_checked, has_kernel)
 }
 
 fn sparsify(unit: &mut Unit) -> Result<()> {

@@ -148,3 +148,31 @@ func.func @f(%a: !A, %b: !A, %factor: f32) -> (!R, index) {
   %count = sparse_tensor.number_of_entries %r : !R
   return %r, %count : !R, index
 }
+
+// -----
+/// A body that the sparsifier would need dense copies for needs none, unless it loses its kernel: here
+/// by being folded into a conversion to a dense tensor.
+// FOR: RESULT, VERDICT = !A, CHECK-NOT | tensor<4x9xf32>, CHECK
+// AGREES: @f(sparse:4x9, random:4x9) with plain
+// PASS: emit-sparse
+// $VERDICT: xi1>
+!A = tensor<4x9xf32, $csr>
+#same = affine_map<(i, j) -> (i, j)>
+func.func @f(%a: !A, %b: !A) -> $RESULT {
+  %e = tensor.empty() : !A
+  %r = linalg.generic {indexing_maps = [#same, #same, #same], iterator_types = ["parallel", "parallel"]}
+      ins(%a, %b : !A, !A) outs(%e : !A) {
+  ^bb0(%x: f32, %y: f32, %unused: f32):
+    %square = arith.mulf %y, %y : f32
+    %larger = sparse_tensor.binary %x, %square : f32, f32 to f32
+      overlap = {
+      ^bb0(%p: f32, %q: f32):
+        %most = arith.maximumf %p, %q : f32
+        sparse_tensor.yield %most : f32
+      } left = identity right = {}
+    %z = arith.subf %larger, %y : f32
+    linalg.yield %z : f32
+  } -> !A
+  %result = sparse_tensor.convert %r : !A to $RESULT
+  return %result : $RESULT
+}

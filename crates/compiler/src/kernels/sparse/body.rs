@@ -6,7 +6,7 @@ use mlir_memref_ir::{Attr, Builder, Op, Value};
 
 use crate::analysis::effects::is_pure_step;
 use crate::analysis::structured::{Generic, Operand};
-use crate::upstream::sparse::{PRODUCTS, UNIONS, inline_case, keeps_zero};
+use crate::upstream::sparse::{PRODUCTS, UNIONS, holds_for_equals, inline_case, keeps_zero};
 
 /// A value that means nothing unless the flag is set.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ fn rule(op: Op) -> Option<Rule> {
             (&[false, true], "right_identity"),
         ]),
         "sparse_tensor.select" => Rule::Filter,
-        "arith.cmpf" | "arith.cmpi" => Rule::Union,
+        "arith.cmpf" | "arith.cmpi" if !holds_for_equals(op) => Rule::Union,
         name if UNIONS.contains(&name) => Rule::Union,
         name if PRODUCTS.contains(&name) => Rule::Intersection,
         _ if keeps_zero(op) && op.operands()[1..].iter().all(is_usable) => Rule::Intersection,

@@ -34,7 +34,8 @@ pub(super) fn sorted(b: Builder, source: &Entries, form: &Form, levels: usize) -
     let (lines, sorter) = (target.lines(b), Sorter { starts: target.positions[0], bucket: &line });
     sorter.count(b, source, lines, b.index(0));
     let directly = |b: Builder| sorter.deal(b, source, &target, None);
-    if source.form.levels_to_sort(form) == 0 {
+    // Lines that follow the source's own outer axis are filled a few at a time.
+    if source.form.is_ordered && source.form.keys[0].axis == form.keys[0].axis {
         directly(b);
     } else {
         let reaches = |number, least| b.compare(b.index(least), Predicate::Ule, number);

@@ -34,6 +34,10 @@ pub(super) fn plan(generic: &Generic, _: &Selection) -> Offer {
     offer.unwrap_or(Err(Declined::OtherKind)).map(Plan::Sparse)
 }
 
+pub(crate) fn can_merge(generic: &Generic) -> bool {
+    merge::recognise(generic).is_ok()
+}
+
 pub(super) fn plan_conversions(module: Op) {
     for op in module.find(&["sparse_tensor.convert"]) {
         if conversion::forms(op).is_some() {

@@ -78,7 +78,7 @@ fn misses_absences(generic: &Generic) -> bool {
         || inputs.iter().any(|input| misses_dense_levels(generic, input, &totals))
 }
 
-fn holds_for_equals(op: Op) -> bool {
+pub(crate) fn holds_for_equals(op: Op) -> bool {
     // The numbers of `eq`, `le` and `ge` in each signedness or ordering, and of `ord` and `true`.
     let reflexive: &[i64] = match op.name() {
         "arith.cmpi" => &[0, 3, 5, 7, 9],

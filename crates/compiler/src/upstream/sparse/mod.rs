@@ -22,6 +22,7 @@ mod widths;
 
 pub(crate) use algebra::{PRODUCTS, UNIONS, keeps_zero};
 pub(crate) use destinations::{is_one_case, vanishes};
+pub(crate) use hazards::holds_for_equals;
 pub(crate) use presence::case as inline_case;
 pub(crate) use widths::require_fit;
 
@@ -32,6 +33,7 @@ use mlir_memref_ir::{Block, Builder, Ir, Op};
 use crate::analysis::sparse::sparse_type;
 use crate::analysis::structured::{Generic, touches_sparse};
 use crate::checks;
+use crate::marks::NEEDS_KERNEL;
 
 /// The sparse half of upstream's `sparsification-and-bufferization`, less its hoisting, which moves
 /// accesses above their checks. `sparse-assembler` is left out too: it cannot take dynamic shapes,
@@ -54,8 +56,13 @@ pub(crate) fn is_used(module: Op) -> bool {
         || module.walk().any(|op| op.dialect() == "sparse_tensor")
 }
 
-/// What must be mended before any of upstream's sparse rewrites run.
-pub(crate) fn prepare(ir: &mut Ir, is_checked: bool) -> Result<()> {
+/// What must be mended before any of upstream's sparse rewrites run. An operation that it would
+/// miscompile is spared its dense copies if it `has_kernel`.
+pub(crate) fn prepare(
+    ir: &mut Ir,
+    is_checked: bool,
+    has_kernel: Option<fn(&Generic) -> bool>,
+) -> Result<()> {
     others::lift_jumps(ir)?;
     semirings::refuse_strays(ir)?;
     let module = ir.module();
@@ -66,7 +73,10 @@ pub(crate) fn prepare(ir: &mut Ir, is_checked: bool) -> Result<()> {
     sparse_generics(module).for_each(|generic| orders::convert_inputs(&generic));
     for generic in module.find(&["linalg.generic"]).into_iter().filter_map(Generic::of) {
         if semirings::is_unsafe(&generic) || hazards::is_unsafe(&generic) {
-            densify::generic(&generic);
+            match has_kernel.is_some_and(|has_kernel| has_kernel(&generic)) {
+                true => generic.op.set_location(generic.op.location().marked(NEEDS_KERNEL)),
+                false => densify::generic(&generic),
+            }
         } else {
             semirings::fill_first_cases(&generic);
         }
@@ -74,6 +84,12 @@ pub(crate) fn prepare(ir: &mut Ir, is_checked: bool) -> Result<()> {
     reshapes::go_by_axes(module);
     guard_rewrites(module);
     Ok(())
+}
+
+/// Gives dense copies after all to what has been rewritten so that it lost its kernel.
+pub(crate) fn densify_spared(module: Op) {
+    let is_spared = |generic: &Generic| generic.op.location().has_mark(NEEDS_KERNEL);
+    sparse_generics(module).filter(is_spared).for_each(|generic| densify::generic(&generic));
 }
 
 /// Mends the pairs of operations that `pre-sparsification-rewrite` would merge wrongly.
