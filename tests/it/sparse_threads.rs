@@ -47,8 +47,8 @@ fn the_products_of_a_solvers_steps_are_shared_between_threads() {
 #[test]
 fn the_rows_of_merges_and_products_are_shared_between_threads() {
     let (csr, dense) = (format!("tensor<908x908xf32, {}>", Encoding::csr()), "tensor<908x908xf32>");
-    // Two loops each: one that counts and one that fills, or wide panels and narrow ones.
-    for (name, left) in [("add", &csr[..]), ("matmul", &csr), ("matmul", dense)] {
+    // A sparse result has a loop that counts and one that fills.
+    for (name, left, loops) in [("add", &csr[..], 2), ("matmul", &csr, 2), ("matmul", dense, 1)] {
         let source = format!(
             "func.func @f(%a: {left}, %b: {csr}) -> {left} {{
                %e = tensor.empty() : {left}
@@ -60,6 +60,6 @@ fn the_rows_of_merges_and_products_are_shared_between_threads() {
         let shared = ir
             .lines()
             .filter(|line| line.contains("call @") && line.contains("mlir_memref.parallel"));
-        assert!(shared.count() >= 2, "{name} of {left}");
+        assert!(shared.count() >= loops, "{name} of {left}");
     }
 }

@@ -66,15 +66,7 @@ fn buffer(b: Builder, element: Ty, sizes: &[Value]) -> Value {
 }
 
 fn zeros(b: Builder, element: Ty, sizes: &[Value]) -> Value {
-    let (mut shape, mut open) = (vec![None; sizes.len()], sizes.to_vec());
-    // LLVM makes more of rows whose length it knows.
-    if let [_, .., last] = sizes
-        && let Some(length) = last.integer()
-    {
-        shape[sizes.len() - 1] = Some(length);
-        open.pop();
-    }
-    b.allocate("memref.alloc", element.memref_of(&shape), &open)
+    b.allocate("memref.alloc", element.memref_of(&vec![None; sizes.len()]), sizes)
 }
 
 /// Gives a position, a coordinate or a flag another width.

@@ -84,9 +84,75 @@ pub(super) fn emit(generic: &Generic, threads: usize) {
     // A wide panel pays once it is more than half full.
     let wide_panels = b.div(b.add(rows, b.index((wide - 1) / 2)), b.index(wide));
     let split = b.min(rows, b.mul(wide_panels, b.index(wide)));
-    product.add_rows(b, [b.index(0), split], wide, threads);
-    product.add_rows(b, [split, rows], narrow, threads);
+    let narrow_panels = b.div_ceil(b.sub(rows, split), b.index(narrow));
+    let jobs = Jobs::new(b, b.add(wide_panels, narrow_panels), threads);
+    let is_wide = |b: Builder, job: Value| match narrow_panels.integer() {
+        Some(0) => b.boolean(true),
+        _ if wide_panels.integer() == Some(0) => b.boolean(false),
+        _ => b.compare(job, Predicate::Ult, wide_panels),
+    };
+    let width = |b: Builder, job: Value| b.select(is_wide(b, job), b.index(wide), b.index(narrow));
+    let panels = pattern.arrays.map(|(array, number)| {
+        let sizes = [b.min(jobs.hands, jobs.count), shape[number], width(b, b.index(0))];
+        flat(b, buffer(b, array.element.ty(), &sizes))
+    });
+    jobs.run(b, |b, hand, job| {
+        let (lanes, one) = (width(b, job), b.index(1));
+        let wide_before = b.min(job, wide_panels);
+        let first = b.add(
+            b.mul(wide_before, b.index(wide)),
+            b.mul(b.sub(job, wide_before), b.index(narrow)),
+        );
+        let last = b.sub(b.min(rows, b.add(first, lanes)), one);
+        let panels = [0, 1].map(|side| Panel {
+            buffer: panels[side],
+            start: b.product([hand, shape[pattern.arrays[side].1], width(b, b.index(0))]),
+        });
+        for (side, panel) in panels.into_iter().enumerate() {
+            product.each_element(b, side, [first, last], lanes, |b, array, place| {
+                b.store(
+                    b.load(product.buffers[side], array),
+                    panel.buffer,
+                    &panel.at(b, lanes, place),
+                );
+            });
+        }
+        let add = |b: Builder, width: i64| product.add_panel(b, panels, width);
+        b.if_else(is_wide(b, job), |b| add(b, wide), |b| add(b, narrow));
+        product.each_element(
+            b,
+            1,
+            [first, last],
+            b.add(b.sub(last, first), one),
+            |b, array, place| {
+                b.store(
+                    b.load(panels[1].buffer, &panels[1].at(b, lanes, place)),
+                    product.buffers[1],
+                    array,
+                );
+            },
+        );
+    });
     generic.op.replace_with(&[b.tensor_of(result)]);
+}
+
+/// Allocating by axes has the size checked.
+fn flat(b: Builder, buffer: Value) -> Value {
+    let (ty, length) = (buffer.ty().element().memref_of(&[None]), b.product(b.dims(buffer)));
+    b.view(buffer, b.index(0), &[length], &[b.index(1)], ty)
+}
+
+/// One hand's part of a buffer.
+#[derive(Clone, Copy)]
+struct Panel {
+    buffer: Value,
+    start: Value,
+}
+
+impl Panel {
+    fn at(self, b: Builder, lanes: Value, [index, lane]: [Value; 2]) -> [Value; 1] {
+        [b.add(b.add(self.start, b.mul(index, lanes)), lane)]
+    }
 }
 
 struct Product<'a> {
@@ -97,35 +163,6 @@ struct Product<'a> {
 }
 
 impl Product<'_> {
-    fn add_rows(&self, b: Builder, [start, end]: [Value; 2], width: i64, threads: usize) {
-        let any = b.compare(start, Predicate::Ult, end);
-        if any.integer() == Some(0) {
-            return;
-        }
-        let add = |b: Builder| {
-            let (lanes, one) = (b.index(width), b.index(1));
-            let jobs = Jobs::new(b, b.div_ceil(b.sub(end, start), lanes), threads);
-            let panels = self.pattern.arrays.map(|(array, number)| {
-                buffer(b, array.element.ty(), &[jobs.hands, self.matrix.shape[number], lanes])
-            });
-            jobs.run(b, |b, hand, job| {
-                let first = b.add(start, b.mul(job, lanes));
-                let last = b.sub(b.min(end, b.add(first, lanes)), one);
-                for (side, panel) in panels.into_iter().enumerate() {
-                    self.each_element(b, side, [first, last], lanes, |b, array, [index, lane]| {
-                        b.store(b.load(self.buffers[side], array), panel, &[hand, index, lane]);
-                    });
-                }
-                self.add_panel(b, panels, hand, width);
-                let used = b.add(b.sub(last, first), one);
-                self.each_element(b, 1, [first, last], used, |b, array, [index, lane]| {
-                    b.store(b.load(panels[1], &[hand, index, lane]), self.buffers[1], array);
-                });
-            });
-        };
-        b.if_else(any, add, |_| {});
-    }
-
     /// Visits a panel's elements, with their indices in the array and in the panel. Lanes past the last
     /// row repeat it.
     fn each_element(
@@ -149,13 +186,12 @@ impl Product<'_> {
                     indices[along] = index;
                     visit(b, &b.evaluate_map(&array.map, &indices), [index, lane]);
                 })
-                .hint("vectorize = <disable = true>, unroll = <count = 4>");
-            })
-            .hint("unroll = <disable = true>");
+                .hint("vectorize = <disable = true>, unroll = <disable = true>");
+            });
         });
     }
 
-    fn add_panel(&self, b: Builder, panels: [Value; 2], hand: Value, width: i64) {
+    fn add_panel(&self, b: Builder, panels: [Panel; 2], width: i64) {
         let (Pattern { generic, sparse, arrays, form, .. }, matrix) = (self.pattern, &self.matrix);
         let count = matrix.count(b);
         matrix.walk(b, |b, place| {
@@ -169,17 +205,23 @@ impl Product<'_> {
             {
                 let step = CACHE_LINE / array.element.ty().size().unwrap_or(8);
                 for lane in (0..width).step_by(step.max(1) as usize) {
-                    b.prefetch(panel, &[hand, later[picked], b.index(lane)], true);
+                    b.prefetch(
+                        panel.buffer,
+                        &panel.at(b, b.index(width), [later[picked], b.index(lane)]),
+                        true,
+                    );
                 }
             }
             let value = matrix.value(b, place.entry, place.element);
             let lanes = b.count_loop(b.index(width), |b, lane| {
-                let at = |side: usize| [hand, indices[arrays[side].1], lane];
-                let elements =
-                    (0..2).map(|side| (arrays[side].0.element, b.load(panels[side], &at(side))));
+                let at = |side: usize| {
+                    panels[side].at(b, b.index(width), [indices[arrays[side].1], lane])
+                };
+                let elements = (0..2)
+                    .map(|side| (arrays[side].0.element, b.load(panels[side].buffer, &at(side))));
                 let elements = elements.chain([(sparse.element, value)]).collect();
                 let sum = body::evaluate(b, generic, elements, HashMap::new(), &[]).value;
-                b.store(sum, panels[1], &at(1));
+                b.store(sum, panels[1].buffer, &at(1));
             });
             // Unrolled, the panel's row that stays the same along a line stays in registers.
             lanes.hint("unroll = <full = true>");
