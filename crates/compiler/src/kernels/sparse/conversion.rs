@@ -51,29 +51,31 @@ pub(super) fn convert(b: Builder, source: &Entries, form: &Form) -> Entries {
     sorted(b, source, form, unsorted)
 }
 
+/// Is given a value's coordinates, its entry and the number of its block.
+type Visit<'a> = &'a dyn Fn(Builder, &[Value], Value, Value);
+
 /// Sorts the values by their blocks, and then fills each block that has any.
 fn gather_blocks(b: Builder, source: &Entries, form: &Form) -> Entries {
     let (shape, zero, one) = (&source.shape, b.index(0), b.index(1));
     let loose_form = source.form.with_levels(form.keys.clone(), form.listed.start..form.keys.len());
     let loose = sorted(b, source, &loose_form, source.form.levels_to_sort(form));
     let outer = form.listed.len();
-    // Visits a line's values, each with the number of its block, and returns the number after the last.
-    let each_value =
-        |b: Builder, line: Value, first: Value, visit: &dyn Fn(Builder, &[Value], Value, Value)| {
-            let start = loose.start(b, line);
-            let step = |b: Builder, entry: Value, next: &[Value]| {
-                let own = loose.coordinates(b, entry);
-                let before = loose.coordinates(b, b.max(b.sub(entry, one), start));
-                let differences =
-                    (0..outer).map(|level| b.compare(own[level], Predicate::Ne, before[level]));
-                let is_first = differences
-                    .fold(b.compare(entry, Predicate::Eq, start), |any, own| b.or(any, own));
-                let next = b.add(next[0], widened(b, is_first));
-                visit(b, &own, entry, b.sub(next, one));
-                vec![next]
-            };
-            b.fold_loop([start, loose.end(b, line), one], &[first], step).result()
+    // Visits a line's values, and returns the number after that of its last block.
+    let each_value = |b: Builder, line: Value, first: Value, visit: Visit| {
+        let start = loose.start(b, line);
+        let step = |b: Builder, entry: Value, next: &[Value]| {
+            let own = loose.coordinates(b, entry);
+            let before = loose.coordinates(b, b.max(b.sub(entry, one), start));
+            let differences =
+                (0..outer).map(|level| b.compare(own[level], Predicate::Ne, before[level]));
+            let is_first =
+                differences.fold(b.compare(entry, Predicate::Eq, start), |any, own| b.or(any, own));
+            let next = b.add(next[0], widened(b, is_first));
+            visit(b, &own, entry, b.sub(next, one));
+            vec![next]
         };
+        b.fold_loop([start, loose.end(b, line), one], &[first], step).result()
+    };
 
     let lines = line_count(b, form, shape);
     let counts = buffer(b, b.context.index(), &[lines]);
