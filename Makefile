@@ -55,8 +55,8 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	set -e; for feature in '' dlpack faer nalgebra safetensors; do \
 		MLIR_SYS_220_PREFIX=/nowhere cargo clippy --no-default-features --features "$$feature" -- -D warnings; \
 	done
-	$(PYTHON_TOOLS)/ruff check --no-cache tests/numpy
-	$(PYTHON_TOOLS)/ruff format --no-cache --check tests/numpy
+	$(PYTHON_TOOLS)/ruff check --no-cache --config tests/numpy/ruff.toml tests/numpy scripts/math-coefficients.py
+	$(PYTHON_TOOLS)/ruff format --no-cache --check --config tests/numpy/ruff.toml tests/numpy scripts/math-coefficients.py
 	shellcheck scripts/*.sh .ci/run
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style examples/kernels/attention.cpp
 	for source in $(C_SOURCES); do cc -Wall -Wextra -Werror -fanalyzer -c -o /dev/null $$source || exit 1; done

@@ -17,7 +17,9 @@ def fit(function: Function, low: float, high: float, terms: int) -> list[float]:
     """The coefficients, from the constant up."""
     middle, half = (mp.mpf(high) + low) / 2, (mp.mpf(high) - low) / 2
     # Off centre by a hair, since several functions are 0 / 0 at zero.
-    points = [middle + half * mp.cospi(mp.mpf(2 * k + 1) / (2 * terms)) + 1e-30 for k in range(terms)]
+    points = [
+        middle + half * mp.cospi(mp.mpf(2 * k + 1) / (2 * terms)) + 1e-30 for k in range(terms)
+    ]
     powers = mp.matrix([[point**k for k in range(terms)] for point in points])
     return [float(c) for c in mp.lu_solve(powers, mp.matrix([function(point) for point in points]))]
 
@@ -29,7 +31,9 @@ def single(number: float) -> str:
     return next(text for text in texts if struct.pack("f", float(text)) == bits)
 
 
-def show(name: str, meaning: str, function: Function, low: float, high: float, terms: tuple[int, int]) -> None:
+def show(
+    name: str, meaning: str, function: Function, low: float, high: float, terms: tuple[int, int]
+) -> None:
     """`terms` is for f32 and for f64. A type that has none does not use the polynomial."""
     narrow, wide = (fit(function, low, high, count) if count else [] for count in terms)
     print(f"/// {meaning}")
@@ -79,13 +83,27 @@ print("/// For `f32`, and for `f64`.")
 print("pub type Fit = [&'static [f64]; 2];\n")
 show("EXPM1", "`(exp(r) - 1 - r) / r²` for `|r| ≤ ln 2 / 2`.", exp_rest, -0.3467, 0.3467, (6, 11))
 show("SINH", "`(sinh(x) - x) / x³`, of `x² ≤ 1`.", odd(mp.sinh), 0, 1, (4, 7))
-show("ATANH", "`(atanh(s) - s) / s³`, of `s²`, for `|s| ≤ 3 - √8`.", odd(mp.atanh), 0, 0.02944, (0, 7))
+show(
+    "ATANH",
+    "`(atanh(s) - s) / s³`, of `s²`, for `|s| ≤ 3 - √8`.",
+    odd(mp.atanh),
+    0,
+    0.02944,
+    (0, 7),
+)
 show("ATANH_REST", "`(atanh(s) - s - s³ / 3) / s⁵`, likewise.", atanh_rest, 0, 0.02944, (0, 8))
 show("SIN", "`(sin(r) - r) / r³`, of `r²`, to a little past `π / 4`.", odd(mp.sin), 0, 0.64, (3, 6))
 show("COS", "`(cos(r) - 1) / r²`, likewise.", cos_rest, 0, 0.64, (4, 7))
 show("ASIN", "`(asin(x) - x) / x³`, of `x² ≤ ¼`.", odd(mp.asin), 0, 0.25, (5, 13))
 show("ATAN", "`(atan(x) - x) / x³`, of `x² ≤ 1`.", odd(mp.atan), 0, 1, (9, 21))
-show("CBRT", "`∛(1 + r)` for `√½ ≤ 1 + r ≤ √2`, roughly.", lambda r: mp.cbrt(1 + r), -0.293, 0.415, (3, 7))
+show(
+    "CBRT",
+    "`∛(1 + r)` for `√½ ≤ 1 + r ≤ √2`, roughly.",
+    lambda r: mp.cbrt(1 + r),
+    -0.293,
+    0.415,
+    (3, 7),
+)
 show("ERF", "`erf(x) / x - 1`, of `x² ≤ 1`.", erf_rest, 0, 1, (0, 12))
 show(
     "ERF_TAIL",
@@ -95,4 +113,11 @@ show(
     0.2,
     (0, 17),
 )
-show("ERFC", "`(1 + 2 x) exp(x²) erfc(x) - 1`, of the same, for `0 ≤ x ≤ 28`.", erfc_rest, -1, 0.75, (0, 24))
+show(
+    "ERFC",
+    "`(1 + 2 x) exp(x²) erfc(x) - 1`, of the same, for `0 ≤ x ≤ 28`.",
+    erfc_rest,
+    -1,
+    0.75,
+    (0, 24),
+)
