@@ -75,6 +75,19 @@ fn code_with_debug_information_loads_like_any_other() {
     assert_eq!(results, [(1, 0.0), (2, 0.0), (1, 0.0)]);
 }
 
+#[test]
+fn debug_information_needs_no_locations() {
+    let source = "func.func @f(%x: i32 loc(unknown)) -> i32 {
+          %one = arith.divsi %x, %x : i32 loc(\"divide\")
+          return %one : i32 loc(unknown)
+        } loc(unknown)";
+    for source in [source.into(), format!("module {{ {source} }} loc(unknown)")] {
+        let f = function_with(&Compiler::new().debug_info(true), &source);
+        assert_eq!(scalar::<i32>(f.call(args![7])), 1);
+        assert_fails(f.call(args![0]), ErrorKind::CheckFailed, &["divide"]);
+    }
+}
+
 /// These run the command, with its temporary files in a folder of their own.
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod tools {
