@@ -89,6 +89,28 @@ fn every_kind_of_endless_code_stops() {
 }
 
 #[test]
+fn a_walk_through_memory_with_a_stride_of_zero_stops() {
+    let source = "func.func @f(%m: memref<?xf64>, %stride: index, %n: index) -> f64 {
+                    %c0 = arith.constant 0 : index
+                    %c1 = arith.constant 1 : index
+                    %zero = arith.constant 0.0 : f64
+                    %r = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %zero) -> f64 {
+                      %at = arith.muli %i, %stride : index
+                      %x = memref.load %m[%at] : memref<?xf64>
+                      %next = arith.addf %sum, %x : f64
+                      scf.yield %next : f64
+                    }
+                    return %r : f64
+                  }";
+    in_child(|| {
+        let f = function_with(&stoppable(), source);
+        let outcome = f.with_timeout(SOON).unwrap().call(args![&[1.0], 0usize, ENDLESS]);
+        assert_fails(outcome, ErrorKind::TimedOut, &[]);
+        assert_eq!(scalar::<f64>(f.call(args![&[1.0, 2.0, 4.0], 2usize, 2usize])), 5.0);
+    });
+}
+
+#[test]
 fn nothing_runs_after_a_callee_has_stopped() {
     let source = "func.func private @spin() { cf.br ^again ^again: cf.br ^again }
                   func.func @f(%m: memref<i32>, %x: i32) {

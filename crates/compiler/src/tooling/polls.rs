@@ -135,6 +135,8 @@ fn walks_memory(repeat: &Loop, counter: Value, has_inner_loops: bool) -> bool {
                 {
                     return true;
                 }
+                // A stride that is known only at run time may be 0.
+                "mul" if user.operands().into_iter().filter_map(integer).all(|own| own == 0) => {}
                 "add" | "sub" | "mul" | "shl" | "sext" | "zext" | "getelementptr"
                 | "insertvalue" | "extractvalue"
                     if seen.insert(user) =>
