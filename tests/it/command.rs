@@ -701,6 +701,8 @@ fn a_private_function_can_be_run() {
     let folder = Folder::with_module(&(function("main") + &function("other")));
     assert_eq!(folder.succeeds(&["run", "m.mlir", "3"]), "result0: i32 = 3\n");
     assert_eq!(folder.succeeds(&["run", "m.mlir", "-f", "other", "4"]), "result0: i32 = 4\n");
+    folder.succeeds(&["build", "m.mlir", "-o", "m.so"]);
+    assert_eq!(folder.succeeds(&["run", "m.so", "5"]), "result0: i32 = 5\n");
 }
 
 #[test]

@@ -55,14 +55,14 @@ fn named_signature(options: &ModuleOptions) -> Result<Option<(&str, Signature)>>
     Ok(signature.map(|signature| (function_name(options), signature)))
 }
 
-/// Compiles for this machine. The function to be called may be private.
+/// Compiles for this machine.
 pub fn compile(
     options: &ModuleOptions,
     is_profiled: bool,
     progress: &Progress,
 ) -> Result<Compiled> {
     let compiler = compiler(options, &Machine::default(), progress)?;
-    compile_with(&compiler.export(function_name(options)).profile(is_profiled), options, progress)
+    compile_with(&compiler.profile(is_profiled), options, progress)
 }
 
 pub fn compile_with(
@@ -135,9 +135,7 @@ pub fn compiler(
         compiler = compiler.signature(name, signature);
     }
     let name = function_name(options);
-    if options.function.is_some() {
-        compiler = compiler.export(name);
-    }
+    compiler = compiler.export(name);
     for &(argument, result) in donate {
         compiler = compiler.donate(name, argument, result);
     }
