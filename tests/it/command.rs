@@ -546,7 +546,7 @@ fn plans_give_each_kernel_or_the_reason() {
     assert_eq!(
         lines[1..],
         [
-            "m.mlir:3:17: linalg.matvec: loops, because it is too small to repay packing",
+            "m.mlir:3:17: linalg.matvec: matrix_vector",
             "m.mlir:4:17: math.exp: loops, because it only computes element by element"
         ]
     );

@@ -81,6 +81,10 @@ parameters! {
         columns: Index,
         depth: Index,
         panel_length: Index,
+        /// The bytes from this block to the next. Packed weights come from memory, and are prefetched.
+        ahead: Index,
+        /// The rows that have been multiplied by this block already.
+        first_row: Index,
         starts_afresh: Flag,
         initial: Sum,
     }

@@ -186,6 +186,13 @@ impl Gemm<'_> {
                         },
                     );
                 }
+                let is_last = b.compare(all.depth, Predicate::Ule, b.add(start, block_depth));
+                let mut ahead = zero;
+                if self.is_packed {
+                    let next_columns = b.sub(b.mul(block_width, all.depth), b.mul(start, width));
+                    let size = b.index(self.factor_size());
+                    ahead = b.mul(b.select(is_last, next_columns, b.mul(depth, width)), size);
+                }
                 let block = MultiplyBlock {
                     a: in_batch(b, all.a, all.batch_a, self.factor),
                     panels,
@@ -198,6 +205,8 @@ impl Gemm<'_> {
                     columns,
                     depth,
                     panel_length,
+                    ahead,
+                    first_row: zero,
                     starts_afresh: b.and(all.has_initial, b.compare(start, Predicate::Eq, zero)),
                     initial: all.initial,
                 };
@@ -213,9 +222,17 @@ impl Gemm<'_> {
                     let (row_a, rows) =
                         (words(b, block.row_a, first), b.min(all.strip, b.sub(rows, first)));
                     let whole = round_up(b, columns, width);
+
                     self.multiply_block(
                         b,
-                        MultiplyBlock { c: sums, row_a, rows, columns: whole, ..block },
+                        MultiplyBlock {
+                            c: sums,
+                            row_a,
+                            rows,
+                            columns: whole,
+                            first_row: first,
+                            ..block
+                        },
                     );
                     let row = b.add(row, first);
                     let strip = FinishStrip {
@@ -227,7 +244,6 @@ impl Gemm<'_> {
                         rows,
                         columns,
                     };
-                    let is_last = b.compare(all.depth, Predicate::Ule, b.add(start, block_depth));
                     let call = |b: Builder| {
                         b.call(name, &[&strip.into_values(), rest].concat());
                     };

@@ -5,12 +5,13 @@ use mlir_memref_ir::{Builder, Predicate, Ty, Value};
 use super::Gemm;
 use super::parameters::MultiplyBlock;
 use super::tables::{is_contiguous, look_up, words};
-use crate::kernels::streams::CACHE_LINE;
 
 /// A tile of one row is this many panels wide, to have enough sums, and streams from memory.
 pub(super) const PANELS_IN_A_LINE: i64 = 4;
 /// So many rows take less time one by one than as a whole tile.
 const MOST_LINES: i64 = 2;
+/// The tiles that share out the prefetching of the next block.
+const SHARES: i64 = 8;
 /// How far ahead in its panels a line prefetches.
 const LINE_PREFETCH_BYTES: i64 = 1024;
 
@@ -106,13 +107,10 @@ impl Gemm<'_> {
                 let types = vec![self.register(); places.len()];
                 let tile =
                     b.choose(block.starts_afresh, &types, |_| vec![initial; types.len()], load);
-                let prefetched = match &parts[..] {
-                    [only] => vec![self.share_of_next_panel(b, only.panel, block.depth, first_row)],
-                    _ => {
-                        let ahead = b.index(LINE_PREFETCH_BYTES / self.factor_size());
-                        parts.iter().map(|part| b.offset(part.panel, ahead, self.factor)).collect()
-                    }
-                };
+                let (ahead, pace) = self.prefetch(b, block, first_row, panels);
+                let starts =
+                    parts.iter().map(|part| b.offset(part.panel, ahead, b.context.integer(8)));
+                let prefetched: Vec<_> = starts.map(|start| (start, pace)).collect();
                 let tile = self.accumulate(b, &tile.results(), &a_rows, &parts, &prefetched, block);
                 tile.into_iter().zip(places).for_each(|(sums, place)| b.write(sums, place));
                 parts.iter().for_each(|part| self.exchange(b, part, &c_rows, true));
@@ -144,13 +142,22 @@ impl Gemm<'_> {
         b.if_else(part.is_direct, |_| {}, copy);
     }
 
-    /// What the tile that starts at `row` should prefetch, at one cache line for each step of depth.
-    /// Packed weights go on after `panel`, and come from memory, so the first tiles share that out.
-    fn share_of_next_panel(&self, b: Builder, panel: Value, depth: Value, row: Value) -> Value {
-        let lines = (self.width() * self.sum.size().unwrap_or(8) / CACHE_LINE).max(1);
-        let share = b.min(b.div(row, b.index(self.height())), b.index(lines - 1));
-        let skipped = b.add(b.index(self.width()), b.mul(share, b.index(self.width() / lines)));
-        b.offset(panel, b.mul(depth, skipped), self.factor)
+    /// How many bytes beyond its panel the tile that starts at `row` prefetches, and how many more with
+    /// each step of depth. That is a constant, since one more register would make LLVM spill the tile.
+    fn prefetch(
+        &self,
+        b: Builder,
+        block: MultiplyBlock,
+        row: Value,
+        panels: i64,
+    ) -> (Value, Value) {
+        let bytes = self.width() * self.factor_size();
+        if panels > 1 {
+            return (b.index(LINE_PREFETCH_BYTES), b.index(bytes));
+        }
+        let tile = b.div(b.add(block.first_row, row), b.index(self.height()));
+        let (share, pace) = (b.min(tile, b.index(SHARES - 1)), b.index(bytes / SHARES));
+        (b.add(block.ahead, b.product([share, block.depth, pace])), pace)
     }
 
     /// The innermost loop: one outer product for each step of depth.
@@ -160,15 +167,13 @@ impl Gemm<'_> {
         tile: &[Value],
         a_rows: &[Value],
         parts: &[Part],
-        prefetched: &[Value],
+        prefetched: &[(Value, Value)],
         block: MultiplyBlock,
     ) -> Vec<Value> {
-        let line = self.width().min(CACHE_LINE / self.sum.size().unwrap_or(8));
-        let pace = if parts.len() == 1 { line } else { self.width() };
         let iteration = |b: Builder, step: Value, tile: &[Value]| {
             let offset = look_up(b, block.depth_a, step);
-            for &start in prefetched {
-                b.prefetch_address(b.offset(start, b.mul(step, b.index(pace)), self.factor));
+            for &(start, pace) in prefetched {
+                b.prefetch_address(b.offset(start, b.mul(step, pace), b.context.integer(8)));
             }
             let (mut sums, mut next) = (tile.iter(), Vec::new());
             // A group of factors is as wide as a sum, and is moved as one.
