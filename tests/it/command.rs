@@ -274,6 +274,7 @@ fn npy_files_are_read_in_every_form_and_bad_ones_are_refused() {
         (npy(1, "|O", false, "1, 1", &[0; 8]), "objects"),
         (b"\x93NUMPY\x02\0\xff\xff\xff\xff{".to_vec(), "cut off"),
         (Vec::new(), "not a .npy"),
+        (npy(1, "<i2", false, &format!("2, 2{:10000}", ""), &data), "limit of 10000 bytes"),
         (npy(1, "<i2", false, "-2, -2", &data), "shape is damaged"),
         (npy_with_header(1, "{'shape': (2, 2), 'descr': '<i2'}", &data), "no `fortran_order`"),
         (zipped(["x", "y"].map(|name| (name.into(), Vec::new()))), "holds 2: x, y"),
@@ -344,6 +345,16 @@ fn a_matrix_market_file_may_be_compressed_or_in_utf16() {
     assert_eq!([folder.prints("a.mtx.gz"), folder.prints("a.mtx")], ["[[3,4]]"; 2]);
     folder.write("a.mtx.gz", &packed[..packed.len() - 3]);
     folder.fails(&["run", "m.mlir", "a.mtx.gz"], 1, &["a.mtx.gz", "cut off"]);
+}
+
+#[test]
+fn a_file_that_names_one_float_of_8_bits_is_not_read_as_another() {
+    let file = npy(1, "<f1", false, "2,", &[0x3c, 0xc6]);
+    let [own, other] = ["tensor<2xf8E5M2>", "tensor<2xf8E4M3FN>"].map(|ty| Folder::echoing(ty, ty));
+    own.write("a.npy", &file);
+    other.write("a.npy", &file);
+    assert_eq!(own.prints("a.npy"), "[1,-6]");
+    other.fails(&["run", "m.mlir", "a.npy"], 1, &["f8E4M3FN, got f8E5M2"]);
 }
 
 #[test]

@@ -155,6 +155,8 @@ fn a_library_opens_from_bytes_at_any_alignment() {
     let path = write(folder.path(), "count.so", &Compiler::new(), &counter(7));
     let padded = [vec![0], fs::read(path).unwrap()].concat();
     assert_fails(open_bytes(&padded[1..2000]), ErrorKind::Load, &["cut off"]);
+    let universal = [&[0xca, 0xfe, 0xba, 0xbe], &padded[1..]].concat();
+    assert_fails(open_bytes(&universal), ErrorKind::Load, &["universal", "lipo -thin"]);
     let module = open_bytes(&padded[1..]).unwrap();
     drop(padded);
     assert_eq!(scalar::<i32>(module.function("f").unwrap().call(args![])), 7);

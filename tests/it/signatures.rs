@@ -224,5 +224,7 @@ fn a_function_that_cannot_be_called_or_compiled_stops_no_other() {
         let words = ["argument 0", "not supported"];
         assert_fails(module.function(&format!("f{index}")), ErrorKind::Signature, &words);
     }
+    assert_fails(module.function("f2"), ErrorKind::Signature, &["tensor<*xi4>", "ranked"]);
+    assert_fails(module.function("f3"), ErrorKind::Signature, &["strided<[2]>", "row-major"]);
     assert_eq!(scalar::<i32>(module.function("fine").unwrap().call(args![4])), 4);
 }

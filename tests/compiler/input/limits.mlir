@@ -8,6 +8,20 @@ func.func private @f(%v: vector<[4]xf32>) { return }
 
 // -----
 
+// FOR: OP, T = vector.vscale, index | llvm.intr.vscale, i64
+// ERROR: `$OP` is for scalable vectors
+func.func @f() {
+  %scale = "$OP"() : () -> $T
+  return
+}
+
+// -----
+
+// ERROR: limit of 65536 lanes
+func.func private @f(%v: vector<2x32769xi8>) { return }
+
+// -----
+
 // ERROR: torch
 "torch.aten.relu"() : () -> ()
 

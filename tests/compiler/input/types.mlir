@@ -74,6 +74,42 @@ func.func @rescale(%x: !In) -> !Out {
 }
 
 // -----
+/// A number that the storage cannot hold is clamped, with or without narrower bounds.
+// FOR: F = f16 | f32 | f64
+// RUN: @signed([1000, -1000, inf, -inf, 65, 65.5, -62.5, -63, -1.25]) -> [127, -128, 127, -128, 127, 127, -128, -128, -5]
+// RUN: @by_column([[300, 600], [-2, -2], [10, 10]]) -> [[200, 200], [1, 1], [23, 5]]
+// RUN: @scalar(60000) -> 15, 2147483647
+// RUN: @scalar(-60000) -> 0, -2147483648
+// RUN: @scalar(0.5) -> 8, 32768
+// RUN: @own(2.5) -> 2, 5
+// VERDICT: verified
+!Signed = tensor<?x!quant.uniform<i8:$F, 0.5:-3>>
+!ByColumn = tensor<?x2x!quant.uniform<u8<1:200>:$F:1, {0.5:3, 2.0}>>
+!Nibble = !quant.uniform<u4:$F, 1.0:8>
+!Word = !quant.uniform<i32:$F, 1.52587890625e-05>
+func.func @signed(%x: tensor<?x$F>) -> !Signed {
+  %q = quant.qcast %x : tensor<?x$F> to !Signed
+  return %q : !Signed
+}
+
+func.func @by_column(%x: tensor<?x2x$F>) -> !ByColumn {
+  %q = quant.qcast %x : tensor<?x2x$F> to !ByColumn
+  return %q : !ByColumn
+}
+
+func.func @scalar(%x: $F) -> (!Nibble, !Word) {
+  %nibble = quant.qcast %x : $F to !Nibble
+  %word = quant.qcast %x : $F to !Word
+  return %nibble, %word : !Nibble, !Word
+}
+
+func.func @own(%x: $F) -> (i64, !quant.uniform<i8:$F, 0.5>) {
+  %own = arith.fptosi %x : $F to i64
+  %q = quant.qcast %x : $F to !quant.uniform<i8:$F, 0.5>
+  return %own, %q : i64, !quant.uniform<i8:$F, 0.5>
+}
+
+// -----
 // OPTIONS: fast plain custom=convert-to-llvm
 // RUN: @f([1, 2, 3], 4294967296) -> 4294967299
 // PASS: data-layout

@@ -73,3 +73,12 @@ func.func @f(%t: tensor<?xf32>) -> i32 {
   %r = index.casts %half : index to i32
   return %r : i32
 }
+
+// -----
+// RUN: @f(zeros:2x3, 1) -> [2, 3], 3
+// RUN: @f(zeros:2x3, 2) fails: no axis 2
+func.func @f(%m: memref<?x3xf32>, %axis: index) -> (tensor<?xindex>, index) {
+  %shape = shape.shape_of %m : memref<?x3xf32> -> tensor<?xindex>
+  %size = shape.dim %m, %axis : memref<?x3xf32>, index -> index
+  return %shape, %size : tensor<?xindex>, index
+}

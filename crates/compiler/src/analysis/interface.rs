@@ -11,7 +11,7 @@ use mlir_memref_ir::{Ir, Op};
 use crate::analysis::aliases::Aliases;
 use crate::analysis::globals;
 use crate::analysis::state::shared_state;
-use crate::analysis::types::{passed_as, read_type};
+use crate::analysis::types::{read_adapted_type, read_type};
 
 #[derive(Default)]
 pub(crate) struct Interface {
@@ -100,7 +100,7 @@ fn signature(function: Op, aliases: &Aliases) -> Result<Signature> {
     // A pointer in lowered code is more likely a part of a memref.
     let has_pointers = inputs.iter().chain(&results).any(|ty| ty.is_pointer());
     let can_adapt = function.is("func.func") && !function.is_declaration();
-    let read_type = |ty| read_type(if can_adapt { passed_as(ty) } else { ty });
+    let read_type = |ty| if can_adapt { read_adapted_type(ty) } else { read_type(ty) };
     let parameter = |(index, ty)| {
         let ty = read_type(ty).map_err(|error| error.context(format_args!("argument {index}")))?;
         let may_write = aliases.parameter(function, index).may_change();

@@ -1,6 +1,6 @@
 //! MLIR's types as plain data.
 
-use mlir_memref_format::error::Result;
+use mlir_memref_format::error::{Result, bail};
 use mlir_memref_format::signature::{Layout, Type};
 use mlir_memref_ir::{Attr, Op, Ty};
 
@@ -49,6 +49,18 @@ pub(crate) fn passed_as(ty: Ty) -> Ty {
     }
     let shape = [ty.shape(), element.shape()].concat();
     if ty.is_memref() { wide.memref_of(&shape) } else { wide.tensor_of(&shape) }
+}
+
+/// The type as a wrapper takes it.
+pub(crate) fn read_adapted_type(ty: Ty) -> Result<Type> {
+    let (passed, element) = (passed_as(ty), ty.element());
+    if passed == ty && !ty.is_vector() && passed_as(element) != element {
+        bail!(
+            Signature,
+            "the type `{ty}` is not supported: an array of {element} must be ranked and dense, with a layout that allows row-major order"
+        );
+    }
+    read_type(passed)
 }
 
 /// Goes through the grammar of signatures, which alone says what can cross a call.

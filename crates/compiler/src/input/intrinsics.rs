@@ -5,18 +5,24 @@ use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, Op};
 
 /// What an operation's or an intrinsic's name starts with, and the architecture that has it.
-const ARCHITECTURES: [(&str, &str); 12] = [
+const ARCHITECTURES: [(&str, &str); 18] = [
     ("llvm.x86.", "x86_64"),
     ("x86vector.", "x86_64"),
+    ("amx.", "x86_64"),
     ("llvm.aarch64.neon.", "aarch64"),
     ("llvm.aarch64.", "aarch64"),
     ("arm_neon.intr.", "aarch64"),
     ("arm_neon.2d.", "aarch64"),
     ("llvm.arm.", "arm"),
     ("llvm.amdgcn.", "amdgcn"),
+    ("llvm.bpf.", "bpf"),
+    ("llvm.hexagon.", "hexagon"),
+    ("llvm.loongarch.", "loongarch"),
+    ("llvm.mips.", "mips"),
     ("llvm.nvvm.", "nvptx"),
     ("llvm.ppc.", "powerpc"),
     ("llvm.riscv.", "riscv"),
+    ("llvm.s390.", "s390x"),
     ("llvm.wasm.", "wasm"),
 ];
 
@@ -25,7 +31,7 @@ pub(crate) fn check(ir: &Ir, target: &Target) -> Result<()> {
         let name = match op.name() {
             "llvm.call_intrinsic" => op.text("intrin"),
             "llvm.call" | "func.call" => op.callee(),
-            name if matches!(op.dialect(), "x86vector" | "arm_neon") => name.into(),
+            name if matches!(op.dialect(), "x86vector" | "amx" | "arm_neon") => name.into(),
             _ => continue,
         };
         let mut families = ARCHITECTURES.into_iter();
@@ -41,7 +47,11 @@ pub(crate) fn check(ir: &Ir, target: &Target) -> Result<()> {
             let own = own.name;
             return Err(ir.error_at(op, format_args!("`{name}` is for {architecture}, and the target is {own}: write it with the `vector` dialect")));
         }
-        let needed = if architecture == "x86_64" { x86_feature(rest) } else { arm_feature(rest) };
+        let needed = match architecture {
+            _ if op.dialect() == "amx" => Some("amx-tile"),
+            "x86_64" => x86_feature(rest),
+            _ => arm_feature(rest, op),
+        };
         if let Some(feature) = needed.filter(|feature| !target.features.contains(feature)) {
             let advice = match own.cpus.iter().find(|(_, added)| added.contains(&feature)) {
                 Some((better, _)) => format!("compile for `{better}`, or "),
@@ -78,7 +88,9 @@ fn x86_feature(name: &str) -> Option<&str> {
     })
 }
 
-fn arm_feature(name: &str) -> Option<&str> {
+fn arm_feature(name: &str, op: Op) -> Option<&str> {
+    let half = op.context().ty("f16");
+    let takes_halves = op.operands().iter().any(|operand| operand.ty().element() == half);
     Some(match name.split('.').next()? {
         "sdot" | "udot" => "dotprod",
         "smmla" | "ummla" | "usmmla" | "usdot" => "i8mm",
@@ -87,6 +99,7 @@ fn arm_feature(name: &str) -> Option<&str> {
         family @ ("crypto" | "sve" | "sme") => family,
         family if family.starts_with("bf") => "bf16",
         family if family.starts_with("crc32") => "crc",
+        family if family.starts_with('f') && takes_halves => "fullfp16",
         _ => return None,
     })
 }

@@ -35,6 +35,12 @@ pub(crate) fn check_source(ir: &Ir, may_drop: bool) -> Result<()> {
                 format_args!("`{}` is of a dialect that upstream MLIR lacks", op.spelled_name()),
             ));
         }
+        if op.is("vector.vscale") || op.is("llvm.intr.vscale") {
+            return Err(ir.error_at(
+                op,
+                format_args!("`{}` is for scalable vectors, which are not supported", op.name()),
+            ));
+        }
         if op.is("vector.type_cast") && !is_laid_out_alike(op.operand(0).ty(), op.result().ty()) {
             let (from, to) = (op.operand(0).ty(), op.result().ty().element());
             return Err(ir.error_at(op, format_args!("`vector.type_cast`: {to} is padded or packed, so it does not lie in memory as {from} does: use `vector.transfer_read` or `transfer_write`")));

@@ -7,11 +7,7 @@ use mlir_memref_ir::{Attr, Builder, Ir, Op};
 use crate::analysis::types::plain_type;
 
 pub(crate) fn make_plain(ir: &mut Ir) -> Result<()> {
-    let casts = ir.module().find(&["quant.qcast", "quant.dcast"]);
-    if !casts.is_empty() {
-        casts.into_iter().for_each(keep_rounding);
-        ir.run("func.func(lower-quant-ops)")?;
-    }
+    super::quantizing::lower(ir)?;
     let module = ir.module();
     module.change_types(plain_type);
     for op in module.find(&["quant.scast", "memref.memory_space_cast", "tosa.const"]) {
@@ -25,16 +21,6 @@ pub(crate) fn make_plain(ir: &mut Ir) -> Result<()> {
         op.replace_with(&[Builder::before(op).cast(cast, source, ty)]);
     }
     Ok(())
-}
-
-/// Upstream would fold a `dcast` of a `qcast` to the number as it was, neither rounded nor clamped.
-fn keep_rounding(cast: Op) {
-    let (b, quantized) = (Builder::before(cast), cast.operand(0));
-    let (ty, is_round_trip) = (quantized.ty(), quantized.defined_by("quant.qcast").is_some());
-    if let Some(bits) = plain_type(ty).element().integer_bits().filter(|_| is_round_trip) {
-        let stored = b.cast("quant.scast", quantized, ty.holding(b.context.integer(bits)));
-        cast.set_operand(0, b.cast("quant.scast", stored, ty));
-    }
 }
 
 /// The values of a quantised constant may be written with either sign.

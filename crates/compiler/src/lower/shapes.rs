@@ -36,6 +36,10 @@ fn respell(b: Builder, op: Op) -> Option<Value> {
             let sizes = op.attr("shape")?.indices()?;
             extents(&sizes.into_iter().map(|size| b.index(size)).collect::<Vec<_>>())
         }
+        "shape_of" if operands[0].ty().is_memref() && !operands[0].ty().is_unranked() => {
+            extents(&b.dims(operands[0]))
+        }
+        "dim" if operands[0].ty().is_memref() => b.op("memref.dim", &operands).value(ty),
         "from_extents" => extents(&operands),
         "any" | "from_extent_tensor" | "index_to_size" | "size_to_index" | "to_extent_tensor" => {
             *operands.first()?

@@ -42,6 +42,8 @@ impl<'a> File<'a> {
         let name = match (self.header.kind, 8 * self.header.size) {
             ('b', 8) => "i1".into(),
             ('V', 16) => "bf16".into(),
+            // ml_dtypes saves no other type so.
+            ('f', 8) => "f8E5M2".into(),
             ('V', bits) => format!("{bits} opaque bits"),
             ('i', bits) => format!("si{bits}"),
             ('u', bits) => format!("ui{bits}"),
@@ -56,7 +58,7 @@ impl<'a> File<'a> {
     pub fn to_array<T: Number>(&self, wanted: ElementType) -> Result<ArrayD<T>> {
         // NumPy lacks these types, so they are saved as opaque bytes.
         let is_opaque = match (self.header.kind, self.header.size) {
-            ('V' | 'f', 1) => wanted.is_float8(),
+            ('V', 1) => wanted.is_float8(),
             (kind, size) => (kind, size) == (T::KIND, size_of::<T>()) && kind == 'V',
         };
         let element = if is_opaque { wanted } else { self.element()? };

@@ -44,8 +44,11 @@ impl Header {
     /// Also gives the bytes that follow it.
     pub fn parse(bytes: &[u8]) -> Result<(Self, &[u8])> {
         let (text, data) = split(bytes)?;
+        if text.len() > LONGEST_HEADER {
+            return Err(format!("its header is above the limit of {LONGEST_HEADER} bytes").into());
+        }
         // The parser recurses.
-        if text.len() > LONGEST_HEADER || text.matches(['(', '[', '{']).count() > 2 {
+        if text.matches(['(', '[', '{']).count() > 2 {
             return Err(NOT_PLAIN.into());
         }
         let fields = modernised(&text).parse::<Value>().map_err(|_| "its header is damaged")?;
