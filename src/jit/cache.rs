@@ -14,7 +14,7 @@ use mlir_memref_compiler::{Artifact, Request};
 use mlir_memref_ir::digest;
 
 use super::wire::{self, read_part, write_part};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 
 pub(super) const DEFAULT_LIMIT: u64 = 1 << 30;
 /// Each new entry lists the folder.
@@ -38,6 +38,9 @@ impl Cache<'_> {
         request: &Request,
         compile: impl FnOnce() -> Result<Artifact>,
     ) -> Result<Artifact> {
+        if self.folder.as_os_str().is_empty() {
+            bail!(Io, "the cache's folder has no name");
+        }
         let Some(key) = request.fingerprint() else { return compile() };
         let path = self.folder.join(wire::hexadecimal(&key) + ENTRY);
         if let Ok(artifact) = read(&path, &key, request) {

@@ -95,7 +95,9 @@ impl Watched<'_> {
     /// Returns whether there is a printer to take the text.
     pub fn print(&self, text: &str) -> bool {
         let Some(printer) = &self.watch.printer else { return false };
-        if let Err(error) = contain(|| printer(text)) {
+        if self.printer_failure.get().is_none()
+            && let Err(error) = contain(|| printer(text))
+        {
             self.printer_failure.get_or_init(|| error.context("the printer"));
         }
         true

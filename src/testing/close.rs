@@ -122,7 +122,7 @@ impl<T: Element> Compared for Sparse<'_, T> {
 /// Gives [`Mismatch`](crate::ErrorKind::Mismatch), with how many elements differ, and the worst of
 /// them with its index.
 pub fn compare_values(actual: &Value, expected: &Value, tolerance: Tolerance) -> Result<()> {
-    let wide = [actual, expected].map(Value::widened);
+    let (narrow, wide) = (actual.ty().element(), [actual, expected].map(Value::widened));
     let (actual, expected) =
         (wide[0].as_ref().unwrap_or(actual), wide[1].as_ref().unwrap_or(expected));
     let (ours, theirs) = (actual.ty(), expected.ty());
@@ -138,6 +138,7 @@ pub fn compare_values(actual: &Value, expected: &Value, tolerance: Tolerance) ->
         (own, other) => [own, other],
     };
     let mut tally = Tally::new(elements[0], tolerance);
+    tally.spacing = float8_spacing(narrow).unwrap_or(tally.spacing);
     if let (Type::Sparse(_), Type::Sparse(_)) = (&ours, &theirs) {
         let mut pairs = BTreeMap::<_, [Number; 2]>::new();
         for (side, value) in [actual, expected].into_iter().enumerate() {
@@ -155,6 +156,14 @@ pub fn compare_values(actual: &Value, expected: &Value, tolerance: Tolerance) ->
         }
     }
     tally.verdict()
+}
+
+/// As [`Tally::spacing`], if this is a float of 8 bits.
+fn float8_spacing(element: ElementType) -> Option<(f64, f64)> {
+    let gap = element.float8_from_bits(element.float8_to_bits(1.0)? + 1)? - 1.0;
+    // The bits of each power of two are that many steps above those of the one before.
+    let smallest = element.float8_from_bits(gap.recip() as u8)?;
+    Some((gap.into(), smallest.into()))
 }
 
 /// A format that is not unique may store one place several times.

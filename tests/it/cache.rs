@@ -106,6 +106,12 @@ fn what_was_used_last_is_kept_and_only_our_files_are_removed() {
     assert_fails(tiny.cache(&foreign).compile(source(1)), ErrorKind::Io, &["notes.txt"]);
 }
 
+#[test]
+fn a_folder_with_no_name_is_refused() {
+    let error = Compiler::new().cache("").compile(source(1)).unwrap_err();
+    assert!(error.to_string().contains("folder has no name"), "{error}");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_write_that_fails_leaves_nothing_and_fails_no_compile() {

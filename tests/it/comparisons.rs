@@ -48,8 +48,13 @@ fn a_printer_gets_what_the_kernel_prints() {
     f.call(args![7.0f32]).unwrap();
     assert_eq!(*heard.lock().unwrap(), "( 1.5, 1.5 )\n");
 
-    let outcome = f.with_printer(|_| panic!("out of paper")).call(args![1.0f32]);
-    assert_fails(outcome, ErrorKind::Host, &["the printer", "out of paper"]);
+    let keep = heard.clone();
+    let failing = f.with_printer(move |_| {
+        keep.lock().unwrap().push('!');
+        panic!("out of paper")
+    });
+    assert_fails(failing.call(args![1.0f32]), ErrorKind::Host, &["the printer", "out of paper"]);
+    assert_eq!(*heard.lock().unwrap(), "( 1.5, 1.5 )\n!");
 }
 
 #[test]

@@ -74,6 +74,19 @@ fn a_difference_gives_the_count_and_the_worst_element() {
 }
 
 #[test]
+fn ulps_count_neighbouring_floats_of_eight_bits() {
+    for name in ["f8E4M3FN", "f8E5M2", "f8E8M0FNU"] {
+        let element = name.parse().unwrap();
+        let value = |bits: u8| Value::from(bits).with_element(element).unwrap();
+        for bits in 1..120 {
+            let within_one =
+                |other| compare_values(&value(other), &value(bits), Tolerance::new().ulps(1));
+            assert!(within_one(bits + 1).is_ok() && within_one(bits + 2).is_err(), "{name} {bits}");
+        }
+    }
+}
+
+#[test]
 fn ulps_count_neighbouring_floats_of_the_actual_type() {
     for x in [1.0f32, 1000.0, 0.0, 1e-40] {
         let further = x.next_up().next_up();
