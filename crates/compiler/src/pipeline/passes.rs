@@ -85,6 +85,7 @@ pub(super) const PASSES: &[Pass] = &[
     // This folds a product into the sparse multiplication that samples it, which reassociates.
     pass("fuse", "sample-products", &[Fast, Sparse, Relaxed], Upstream("pre-sparsification-rewrite")),
     pass("fuse", "fold-structure", &[Fast], Edit(kernels::fusion::fold_structure)),
+    pass("fuse", "softmax-reciprocals", &[Fast, Relaxed], Edit(kernels::math::multiply_by_reciprocals)),
     pass("fuse", "test-overlap", &[Fast], Edit(kernels::overlap::test_at_run_time)),
     pass("fuse", "restate-products", &[Fast], Run(restate_products)),
     pass("fuse", "fold-scales", &[Fast, Relaxed], Edit(kernels::scales::fold_into_weights)),

@@ -9,6 +9,7 @@ mod fits;
 mod floats;
 mod logarithms;
 mod powers;
+mod softmax;
 mod sums;
 
 use mlir_memref_format::target::Target;
@@ -18,6 +19,7 @@ use crate::marks::APPROXIMATED;
 use crate::request::Options;
 use crate::upstream::math::number::Real;
 use floats::Floats;
+pub(crate) use softmax::multiply_by_reciprocals;
 pub(crate) use sums::{mark_sparse_sums, reassociate};
 
 type Unary = fn(Floats, Real) -> Real;

@@ -9,7 +9,7 @@ use super::tables::{Loop, Tables, look_up, words};
 use super::tiles::PANELS_IN_A_LINE;
 use super::{Gemm, keep_loops, round_up, scratch};
 use crate::kernels::outliner::Outliner;
-use crate::marks::PARALLEL;
+use crate::marks::{BLOCKS, PARALLEL};
 
 /// A vector multiply-add costs about as much as one of the scalar operations that work is counted in.
 const LANES_PER_OPERATION: i64 = 4;
@@ -35,6 +35,17 @@ pub(super) struct Product<'a> {
     /// What to take every element of C for, in place of reading it.
     pub initial: Option<Value>,
     pub finish: Option<Finish<'a>>,
+}
+
+/// Whether threads already share a loop over blocks of rows that is round `b`.
+fn is_one_of_several_blocks(b: Builder) -> Value {
+    match b.block().parent().ancestors().find(|outer| outer.has(BLOCKS)) {
+        Some(repeat) => {
+            let [start, end, step] = [0, 1, 2].map(|position| repeat.operand(position));
+            b.compare(b.add(start, step), Predicate::Slt, end)
+        }
+        None => b.boolean(false),
+    }
 }
 
 impl Gemm<'_> {
@@ -69,8 +80,9 @@ impl Gemm<'_> {
         // Each range of rows packs B anew, unless it is packed already.
         let wanted = if threads == 1 { 1 } else { threads * if self.is_packed { 8 } else { 3 } };
         let is_small = b.compare(work, Predicate::Ult, b.index(SERIAL_WORK as i64));
+        let is_whole = b.or(is_small, is_one_of_several_blocks(b));
         let wanted =
-            b.div_ceil(b.select(is_small, one, b.index(wanted)), b.max(batches.count, one));
+            b.div_ceil(b.select(is_whole, one, b.index(wanted)), b.max(batches.count, one));
         // Where rows are too few to share, columns are.
         let row_tiles = b.max(b.div(rows.count, b.index(4 * self.height())), one);
         let column_blocks = b.max(b.div_ceil(columns.count, widest), b.div_ceil(wanted, row_tiles));
