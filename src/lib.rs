@@ -96,5 +96,5 @@ pub mod __bindings {
 struct Manual;
 
 #[cfg(all(doctest, feature = "jit", feature = "dlpack", feature = "faer", feature = "nalgebra"))]
-#[doc = include_str!("../docs/interop.md")]
+#[doc = include_str!("../docs/calls.md")]
 struct Interop;
