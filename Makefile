@@ -51,7 +51,8 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --lib $(ALL)
-	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS=-Dwarnings cargo doc --no-deps --lib $(NO_LLVM)
+	MLIR_SYS_220_PREFIX=/nowhere RUSTDOCFLAGS='-Dwarnings --cfg docsrs' cargo doc --no-deps --lib $(NO_LLVM)
+	grep -q method.load_verified $${CARGO_TARGET_DIR:-target}/doc/mlir_memref/struct.Compiled.html
 	set -e; for feature in '' dlpack faer nalgebra safetensors; do \
 		MLIR_SYS_220_PREFIX=/nowhere cargo clippy --no-default-features --features "$$feature" -- -D warnings; \
 	done

@@ -19,11 +19,9 @@
 //! | `cli` | The `memref` command. |
 //!
 #![cfg_attr(
-    not(feature = "jit"),
-    doc = "**This copy of the reference was built without `jit`, as on docs.rs, which has no MLIR.** \
-           The cookbook below shows the compiler in use. For its full reference, run \
-           `cargo doc --open -p mlir-memref` in a project that has MLIR 22, or read \
-           `src/jit/compiler.rs` and `src/jit/compiled.rs`.\n"
+    all(docsrs, not(feature = "jit")),
+    doc = "This copy of the reference was built with no MLIR. It lacks only what takes melior's types: \
+           `Compiler::compile_module`, `Module::from_engine` and `Module::from_engine_with`.\n"
 )]
 // The cookbook's examples need the compiler, so they are tested only with it.
 #![cfg_attr(any(feature = "jit", not(doctest)), doc = include_str!("../docs/cookbook.md"))]
@@ -41,7 +39,8 @@ mod call;
 mod dense;
 mod element;
 mod interop;
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", docsrs))]
+#[cfg_attr(not(feature = "jit"), path = "jit/reference.rs")]
 mod jit;
 mod library;
 mod os;
@@ -74,7 +73,7 @@ pub use element::{Element, ElementType};
 pub use error::{BoxError, Error, ErrorKind, Location, Result};
 #[cfg(feature = "dlpack")]
 pub use interop::DlpackTensor;
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", docsrs))]
 pub use jit::{Compiled, Compiler, OptLevel, Pipeline};
 pub use library::{Convention, ForeignLibrary};
 pub use sparse::{IndexElement, Indices, Sparse};

@@ -5,13 +5,10 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
-use mlir_memref_compiler::Artifact;
-
-use super::{engine, files, linker};
+use super::{Artifact, engine, files, linker};
 use crate::call::{LoadOptions, Module, find_function};
 use crate::error::{Error, Result, bail};
 use crate::library::cpu::best_level;
-use crate::library::{Manifest, check_machine, load_library};
 use crate::signature::Signature;
 
 /// What a [`Compiler`](crate::Compiler) made: machine code, to be loaded or written as a library.
@@ -107,23 +104,11 @@ impl Compiled {
             best_level([&self.0.manifest].into_iter().chain(&self.0.higher_levels));
         if manifest.has_lines {
             // SAFETY: passed on to the caller.
-            return unsafe { self.load_as_library(manifest, options) };
+            return unsafe { engine::load_as_library(&self.0, manifest, options) };
         }
         let is_only_level = self.0.higher_levels.is_empty();
         // SAFETY: passed on to the caller.
         unsafe { engine::load(&self.0.object, level, is_only_level, manifest, options) }
-    }
-
-    /// Debuggers and profilers all know how to read a library.
-    unsafe fn load_as_library(&self, manifest: &Manifest, options: &LoadOptions) -> Result<Module> {
-        check_machine(manifest)?;
-        let failed = |cause| Error::io("write", &std::env::temp_dir(), &cause);
-        let folder = tempfile::tempdir().map_err(failed)?;
-        let path = folder.path().join(libloading::library_filename("kernels"));
-        linker::write_library(&self.0.object, self.0.platform, &path)?;
-        let bytes = std::fs::read(path).map_err(failed)?;
-        // SAFETY: passed on to the caller.
-        unsafe { load_library(&bytes, options, engine::find_in_mlir_runtime) }
     }
 
     /// The header of the [C interface](crate::Compiler::c_interface), if the code has one.

@@ -6,19 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use mlir_memref_compiler::{Observer, OnIr, OnStage, OptLevel, Options, Pipeline, Request};
-use mlir_memref_format::levels;
-use mlir_memref_format::target::{Caches, Platform, Target};
-
-use super::Compiled;
-use super::cache::{self, Cache};
-use super::isolation::Isolation;
-use crate::error::{Error, Result, bail};
-use crate::library::cpu;
+use super::{Compiled, Isolation, OnIr, OnStage, OptLevel, Options, Pipeline};
+use crate::error::{Error, Result};
 use crate::runtime::MAX_THREADS;
 use crate::signature::Signature;
-
-const NATIVE: &str = "native";
 
 /// Compiles MLIR to machine code. Nothing in the module runs until it is loaded.
 ///
@@ -31,39 +22,28 @@ const NATIVE: &str = "native";
 ///        return %y : i32
 ///      }",
 /// )?;
-/// // SAFETY: the module is ours, and touches no memory.
-/// let module = unsafe { compiled.load()? };
+/// let module = compiled.load_verified()?;
 /// assert_eq!(module.function("twice")?.call(args![21])?[0].scalar::<i32>()?, 42);
 /// # Ok::<(), mlir_memref::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct Compiler {
     pub(super) options: Options,
     pub(super) triple: Option<String>,
     pub(super) cpus: Option<Vec<String>>,
-    on_stage: Option<Arc<OnStage>>,
-    on_ir: Option<Arc<OnIr>>,
-    ir_after: Vec<String>,
-    isolation: Option<Isolation>,
-    cache: Option<PathBuf>,
-    cache_limit: u64,
+    pub(super) on_stage: Option<Arc<OnStage>>,
+    pub(super) on_ir: Option<Arc<OnIr>>,
+    pub(super) ir_after: Vec<String>,
+    pub(super) isolation: Option<Isolation>,
+    pub(super) cache: Option<PathBuf>,
+    pub(super) cache_limit: Option<u64>,
 }
 
 impl Compiler {
     /// The fast pipeline with checks on, for one thread of this machine's CPU.
     pub fn new() -> Self {
-        Self {
-            options: Options::default(),
-            triple: None,
-            cpus: None,
-            on_stage: None,
-            on_ir: None,
-            ir_after: Vec::new(),
-            isolation: None,
-            cache: None,
-            cache_limit: cache::DEFAULT_LIMIT,
-        }
+        Self::default()
     }
 
     /// Chooses how the module is lowered.
@@ -130,8 +110,8 @@ impl Compiler {
 
     /// Whether to keep floating-point arithmetic exactly as written. By default the fast pipeline
     /// reorders the sums of linalg reductions, fuses a reduction's running sum with the product that
-    /// it adds, and uses vector forms of small powers, `exp`, `log`, `tanh` and `erf`. No other
-    /// multiply is fused with an add, unless the module gives both `fastmath<contract>`.
+    /// it adds, folds constant scales into weights, and uses vector forms of the `math` functions.
+    /// `docs/pipelines.md` has the whole list.
     pub fn exact_arithmetic(mut self, exact: bool) -> Self {
         self.options.exact_arithmetic = exact;
         self
@@ -145,10 +125,9 @@ impl Compiler {
     }
 
     /// Compiles for a CPU with a name, so that a library runs on other machines: `x86-64`,
-    /// `x86-64-v2`, `x86-64-v3`, `x86-64-v4` or `cascadelake`, and on
-    /// AArch64 `generic`, `neoverse-n1`, `apple-m1`,
-    /// `apple-m2` or `neoverse-v1`. `native` is this machine's CPU, and is the default unless a
-    /// [`target`](Self::target) is given.
+    /// `x86-64-v2`, `x86-64-v3`, `x86-64-v4` or `cascadelake`, and on AArch64 `generic`, `neoverse-n1`,
+    /// `apple-m1`, `apple-m2` or `neoverse-v1`. `native` is this machine's CPU, and is the default
+    /// unless a [`target`](Self::target) is given.
     pub fn cpu(self, name: impl Into<String>) -> Self {
         self.cpus([name])
     }
@@ -218,8 +197,8 @@ impl Compiler {
     }
 
     /// Is [`isolated`](Self::isolated), with this long for each compile in place of five minutes.
-    pub fn time_limit(mut self, limit: Duration) -> Self {
-        self.isolation.get_or_insert_default().time_limit = limit;
+    pub fn compile_timeout(mut self, timeout: Duration) -> Self {
+        self.isolation.get_or_insert_default().timeout = timeout;
         self
     }
 
@@ -251,7 +230,7 @@ impl Compiler {
     /// Keeps the [cache](Self::cache) to this many bytes in place of 1 GiB, and always to 4,096 entries,
     /// by dropping those that were used longest ago.
     pub fn cache_limit(mut self, bytes: u64) -> Self {
-        self.cache_limit = bytes;
+        self.cache_limit = Some(bytes);
         self
     }
 
@@ -300,6 +279,7 @@ impl Compiler {
     /// # Errors
     ///
     /// As for [`compile`](Self::compile).
+    #[cfg(feature = "jit")]
     pub fn compile_module(&self, module: &melior::ir::Module<'_>) -> Result<Compiled> {
         self.compile(mlir_memref_ir::to_bytecode(module))
     }
@@ -311,65 +291,6 @@ impl Compiler {
     /// As for [`compile`](Self::compile).
     pub fn compile_named(&self, source: impl AsRef<[u8]>, name: &str) -> Result<Compiled> {
         self.compile_bytes(source.as_ref(), name)
-    }
-
-    fn compile_bytes(&self, source: &[u8], name: &str) -> Result<Compiled> {
-        let (target, options) = self.resolve()?;
-        let request = Request { source, name, target, options: &options };
-        let compile = || match &self.isolation {
-            Some(isolation) => isolation.compile(self, &request),
-            None => mlir_memref_compiler::compile(&request, self.observer()),
-        };
-        let artifact = match self.cache.as_ref().filter(|_| self.on_ir.is_none()) {
-            Some(folder) => {
-                Cache { folder, limit: self.cache_limit }.get_or_compile(&request, compile)
-            }
-            None => compile(),
-        };
-        Ok(Compiled(Arc::new(artifact?)))
-    }
-
-    /// The lowest CPU level, and the options with the others.
-    pub(super) fn resolve(&self) -> Result<(Target, Options)> {
-        let (target, higher_levels) = levels::in_order(match &self.cpus {
-            Some(cpus) => cpus.iter().map(|cpu| self.machine(Some(cpu))).collect::<Result<_>>()?,
-            None => vec![self.machine(None)?],
-        })?;
-        Ok((target, Options { higher_levels, ..self.options.clone() }))
-    }
-
-    pub(super) fn observer(&self) -> Observer<'_> {
-        let (on_stage, on_ir) = (self.on_stage.as_deref(), self.on_ir.as_deref());
-        Observer { on_stage, on_ir, ir_after: &self.ir_after, on_pass: None }
-    }
-
-    /// All that the compiler is told about the machine that will run the code.
-    fn machine(&self, cpu: Option<&str>) -> Result<Target> {
-        let (platform, default_cpu) = match &self.triple {
-            Some(triple) => Platform::named(triple).map(|named| (named, named.baseline))?,
-            None => (Platform::host()?, NATIVE),
-        };
-        match cpu.unwrap_or(default_cpu) {
-            NATIVE if platform.architecture.name != std::env::consts::ARCH => bail!(
-                Compile,
-                "this machine's CPU cannot run {}: name a CPU, such as {}",
-                platform.triple,
-                platform.baseline
-            ),
-            NATIVE => {
-                let tuning = mlir_memref_ir::llvm::host_cpu_name();
-                let mut target = platform.describe(NATIVE, cpu::host_features(), tuning);
-                target.caches = crate::os::host_caches().map_or(target.caches, Caches::within);
-                Ok(target)
-            }
-            name => platform.cpu(name),
-        }
-    }
-}
-
-impl Default for Compiler {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

@@ -15,9 +15,10 @@ use mlir_memref_format::levels::level_symbol;
 use mlir_memref_ir::llvm::{initialize, outcome};
 
 use super::object::{needs_openmp, runtime_library, split_constants, undefined_symbols};
+use super::{Artifact, linker};
 use crate::call::{LoadOptions, Module};
 use crate::error::{Error, Result, error};
-use crate::library::{Linker, Manifest};
+use crate::library::{Linker, Manifest, check_machine, load_library};
 use crate::os::{SharedObject, is_traced};
 use crate::runtime::table::{ENTRIES_SYMBOL, TABLE_SYMBOL};
 
@@ -50,7 +51,7 @@ pub(super) unsafe fn load(
 
 /// Looks in the libraries that `mlir-runner` is usually given. Each is opened only when it is
 /// needed, because they bring in libLLVM, and then stays open, because some start threads.
-pub(super) fn find_in_mlir_runtime(symbol: &str) -> Option<*const ()> {
+fn find_in_mlir_runtime(symbol: &str) -> Option<*const ()> {
     const NAMES: [&str; 4] =
         ["omp", "mlir_async_runtime", "mlir_c_runner_utils", "mlir_runner_utils"];
     static LIBRARIES: [OnceLock<Option<SharedObject>>; 4] = [const { OnceLock::new() }; 4];
@@ -168,4 +169,20 @@ impl Drop for Engine {
         // tell of a failure.
         let _ = unsafe { outcome(LLVMOrcDisposeLLJIT(self.jit)) };
     }
+}
+
+/// Debuggers and profilers all know how to read a library.
+pub(super) unsafe fn load_as_library(
+    artifact: &Artifact,
+    manifest: &Manifest,
+    options: &LoadOptions,
+) -> Result<Module> {
+    check_machine(manifest)?;
+    let failed = |cause| Error::io("write", &std::env::temp_dir(), &cause);
+    let folder = tempfile::tempdir().map_err(failed)?;
+    let path = folder.path().join(libloading::library_filename("kernels"));
+    linker::write_library(&artifact.object, artifact.platform, &path)?;
+    let bytes = std::fs::read(path).map_err(failed)?;
+    // SAFETY: passed on to the caller.
+    unsafe { load_library(&bytes, options, find_in_mlir_runtime) }
 }

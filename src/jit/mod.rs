@@ -10,9 +10,13 @@ mod isolation;
 mod linker;
 mod lld;
 mod object;
+mod request;
 mod wire;
+
+use isolation::Isolation;
+use mlir_memref_compiler::{Artifact, OnIr, OnStage, Options};
 
 pub use compiled::Compiled;
 pub use compiler::Compiler;
 #[doc(inline)]
-pub use mlir_memref_compiler::{OptLevel, Pipeline};
+pub use mlir_memref_format::options::{OptLevel, Pipeline};

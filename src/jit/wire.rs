@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Write};
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use mlir_memref_compiler::{Artifact, ForC, OptLevel, Options, Pipeline, Request};
+use mlir_memref_compiler::{Artifact, ForC, Options, Request};
 use mlir_memref_format::manifest::Manifest;
+use mlir_memref_format::options::{OptLevel, Pipeline};
 
 use crate::error::{Error, ErrorKind, Location};
 

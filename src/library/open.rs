@@ -65,8 +65,22 @@ impl Module {
             .map_err(|error| error.context(format_args!("cannot open {}", path.display())))
     }
 
-    /// As [`open_with`](Self::open_with), for a library's bytes, such as those of `include_bytes!`.
+    /// As [`open`](Self::open), for a library's bytes, such as those of `include_bytes!`.
     /// They are copied, and need no alignment.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
+    ///
+    /// # Safety
+    ///
+    /// As for [`open`](Self::open).
+    pub unsafe fn open_bytes(bytes: &[u8]) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        unsafe { Self::open_bytes_with(bytes, &LoadOptions::new()) }
+    }
+
+    /// As [`open_bytes`](Self::open_bytes), with host functions and other options.
     ///
     /// # Errors
     ///
@@ -75,7 +89,7 @@ impl Module {
     /// # Safety
     ///
     /// As for [`open_with`](Self::open_with).
-    pub unsafe fn open_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
+    pub unsafe fn open_bytes_with(bytes: &[u8], options: &LoadOptions) -> Result<Self> {
         // SAFETY: passed on to the caller.
         unsafe { load_library(bytes, options, |_| None) }
             .map_err(|error| error.context("cannot open the library"))

@@ -53,7 +53,7 @@ pub fn compare_functions(
 ///
 /// As both compile it, the module keeps [the contract](crate#the-contract-of-loading) for any
 /// arguments.
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", docsrs))]
 pub unsafe fn compare_compilers(
     actual: &crate::Compiler,
     expected: &crate::Compiler,

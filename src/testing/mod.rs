@@ -15,7 +15,7 @@ mod compare;
 mod random;
 
 pub use close::{Tolerance, compare_values};
-#[cfg(feature = "jit")]
+#[cfg(any(feature = "jit", docsrs))]
 pub use compare::compare_compilers;
 pub use compare::{args, compare_functions};
 pub use random::{random_arguments, random_value};

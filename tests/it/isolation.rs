@@ -69,7 +69,7 @@ fn a_stalled_or_greedy_compile_is_an_error_and_its_process_is_gone() {
             |error: &mlir_memref::Error| error.to_string().contains("affine-loop-unroll");
         // A busy machine may not reach the pass in time.
         let attempt =
-            |seconds| custom(passes).time_limit(Duration::from_secs(seconds)).compile(source);
+            |seconds| custom(passes).compile_timeout(Duration::from_secs(seconds)).compile(source);
         let stalled =
             [1, 4, 16].into_iter().map(attempt).find(|own| own.as_ref().is_err_and(is_there));
         assert_fails(stalled.unwrap(), ErrorKind::TimedOut, &["time limit of"]);
@@ -106,7 +106,7 @@ fn damaged_bytecode_never_takes_the_caller_down() {
     let source = format!("!T = tensor<?x?xf32> {ADD_MATRICES}");
     let bytecode = tool("mlir-opt", &["--emit-bytecode"], source);
     let compiler =
-        Compiler::new().opt_level(OptLevel::O0).memory_limit(1 << 30).time_limit(PATIENCE);
+        Compiler::new().opt_level(OptLevel::O0).memory_limit(1 << 30).compile_timeout(PATIENCE);
     compiler.compile(&bytecode).unwrap();
     let refused = (4..bytecode.len()).step_by(11).filter(|&place| {
         let mut damaged = bytecode.clone();

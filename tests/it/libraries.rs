@@ -146,7 +146,7 @@ fn a_failed_write_leaves_the_old_file_alone() {
 
 fn open_bytes(bytes: &[u8]) -> Result<Module> {
     // SAFETY: as for `open`.
-    unsafe { Module::open_bytes(bytes, &LoadOptions::new()) }
+    unsafe { Module::open_bytes(bytes) }
 }
 
 #[test]

@@ -20,8 +20,5 @@ mod upstream;
 mod verify;
 
 pub use backend::files::archive;
-pub use mlir_memref_ir::OptLevel;
 pub use pipeline::{Extent, compile, ir_after, pass_names, render};
-pub use request::{
-    Artifact, ForC, Form, Observer, OnIr, OnPass, OnStage, Options, Pipeline, Request,
-};
+pub use request::{Artifact, ForC, Form, Observer, OnIr, OnPass, OnStage, Options, Request};

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mlir_memref_format::error::{Error, Result};
 use mlir_memref_format::manifest::Manifest;
+use mlir_memref_format::options::{OptLevel, Pipeline};
 use mlir_memref_format::signature::Signature;
 use mlir_memref_format::target::{Platform, Target};
-use mlir_memref_ir::{OptLevel, digest, llvm};
+use mlir_memref_ir::{digest, llvm};
 
 /// All that decides the code.
 #[derive(Clone, Debug)]
@@ -85,21 +86,6 @@ impl Default for Options {
             c_prefix: None,
         }
     }
-}
-
-/// How a module is lowered to the LLVM dialect.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Pipeline {
-    /// Picks passes from the module's contents, and fuses, tiles, packs and vectorises.
-    #[default]
-    Fast,
-    /// Picks passes from the module's contents, and leaves every operation as plain loops on one
-    /// thread, with its arithmetic as written.
-    Plain,
-    /// These passes, in the syntax of `mlir-opt --pass-pipeline`. They must end in the LLVM dialect
-    /// with MLIR's default calling convention.
-    Custom(String),
 }
 
 /// Compiled code.

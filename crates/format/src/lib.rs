@@ -11,6 +11,7 @@ pub mod frame;
 pub mod known;
 pub mod levels;
 pub mod manifest;
+pub mod options;
 pub mod signature;
 pub mod small_float;
 pub mod table;

@@ -15,25 +15,11 @@ use llvm_sys::{
     LLVMVisibility,
 };
 use mlir_memref_format::error::{Result, bail, error};
+use mlir_memref_format::options::OptLevel;
 use mlir_memref_format::target::{System, Target};
 
 use crate::Ir;
 use crate::llvm::{Owned, initialize, outcome, take_message};
-
-/// How hard LLVM optimises.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum OptLevel {
-    /// No optimisation.
-    O0,
-    /// Quick optimisations only.
-    O1,
-    /// Most optimisations, vectorised loops included.
-    O2,
-    /// All optimisations.
-    #[default]
-    O3,
-}
 
 /// A module of LLVM IR for one target. Its fields are dropped in order.
 #[derive(Debug)]

@@ -45,7 +45,7 @@ pub use affine::{Expr, Map, Operator};
 pub use attribute::Attr;
 pub use block::{Block, Region};
 pub use builder::{Builder, Draft};
-pub use codegen::{LlvmModule, OptLevel};
+pub use codegen::LlvmModule;
 pub use context::{Context, Ir, to_bytecode};
 pub use control_ops::LONGEST_UNROLLED;
 pub use digest::digest;

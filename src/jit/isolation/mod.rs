@@ -20,7 +20,7 @@ use process::{Supervised, Worker};
 
 #[derive(Clone, Debug)]
 pub(super) struct Isolation {
-    pub time_limit: Duration,
+    pub timeout: Duration,
     /// In bytes.
     pub memory_limit: u64,
     pub reproducers: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub(super) struct Isolation {
 
 impl Default for Isolation {
     fn default() -> Self {
-        Self { time_limit: Duration::from_secs(5 * 60), memory_limit: 8 << 30, reproducers: None }
+        Self { timeout: Duration::from_secs(5 * 60), memory_limit: 8 << 30, reproducers: None }
     }
 }
 

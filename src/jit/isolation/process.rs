@@ -105,7 +105,7 @@ impl Supervised<'_> {
         mut step: impl FnMut(&mut Channel) -> io::Result<usize>,
     ) -> io::Result<usize> {
         while self.breach.is_none() {
-            if self.started.elapsed() > self.limits.time_limit {
+            if self.started.elapsed() > self.limits.timeout {
                 self.breach = Some(Breach::Time);
             } else if self.weighed.elapsed() >= TICK {
                 self.weighed = Instant::now();
@@ -123,10 +123,10 @@ impl Supervised<'_> {
 
     /// Why the channel failed.
     pub fn verdict(self, doing: &str) -> Error {
-        let Isolation { time_limit, memory_limit, .. } = self.limits;
+        let Isolation { timeout, memory_limit, .. } = self.limits;
         match self.breach {
             Some(Breach::Time) => {
-                error!(TimedOut, "the compiler ran past its time limit of {time_limit:?} {doing}")
+                error!(TimedOut, "the compiler ran past its time limit of {timeout:?} {doing}")
             }
             Some(Breach::Memory) => error!(
                 OutOfMemory,

@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use mlir_memref_compiler::{Options, Pipeline, Request};
+use mlir_memref_compiler::{Options, Request};
+use mlir_memref_format::options::Pipeline;
 use mlir_memref_ir::digest;
 
 use crate::error::Error;

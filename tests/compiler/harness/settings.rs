@@ -1,6 +1,7 @@
 //! `TARGETS` and `OPTIONS`.
 
-use mlir_memref_compiler::{OptLevel, Options, Pipeline};
+use mlir_memref_compiler::Options;
+use mlir_memref_format::options::{OptLevel, Pipeline};
 use mlir_memref_format::target::{PLATFORMS, Platform, Target};
 
 use super::Result;

@@ -10,13 +10,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mlir_memref_format::error::{Location, Result, bail, error, list};
 use mlir_memref_format::manifest::Manifest;
+use mlir_memref_format::options::Pipeline;
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::interface::Interface;
 use crate::backend::Lowered;
 use crate::input::{advice, limits, source};
-use crate::request::{Artifact, ForC, Form, Observer, Options, Pipeline, Request};
+use crate::request::{Artifact, ForC, Form, Observer, Options, Request};
 use crate::verify::Verified;
 use crate::{backend, kernels, lower, upstream};
 use passes::PASSES;

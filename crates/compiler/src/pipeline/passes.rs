@@ -9,10 +9,10 @@ use crate::analysis::interface::Interface;
 use crate::analysis::sizes;
 use crate::input::{limits, source};
 use crate::lower::tensors;
-use crate::request::Pipeline;
 use crate::upstream::merging::cse;
 use crate::upstream::sparse;
 use crate::{backend, checks, entry, input, kernels, lower, memory, tooling, upstream, verify};
+use mlir_memref_format::options::Pipeline;
 
 const fn pass(
     stage: &'static str,

@@ -1,5 +1,5 @@
+use mlir_memref_format::options::OptLevel;
 use mlir_memref_format::target::PLATFORMS;
-use mlir_memref_ir::OptLevel;
 
 use super::*;
 

@@ -13,10 +13,11 @@ mod symbols;
 mod types;
 
 use mlir_memref_format::error::{Error, Result, error};
+use mlir_memref_format::options::Pipeline;
 use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::interface::Interface;
-use crate::request::{Options, Pipeline};
+use crate::request::Options;
 use memory::Memory;
 use stack::Stack;
 use types::Types;
