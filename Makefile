@@ -46,7 +46,7 @@ lint: fuzz/Cargo.toml $(PYTHON_TOOLS)/ruff
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	rustfmt --check --edition 2024 scripts/install/*.rs tests/borrows/*.rs benches/bound/build.rs \
 		examples/shipped/*.rs examples/shipped/*/*.rs tests/fixtures/bindings/*.rs tests/fixtures/bindings/*/*.rs \
-		tests/platforms/suite.rs
+		tests/fixtures/format_2/package/build.rs tests/fixtures/format_2/package/src/main.rs tests/platforms/suite.rs
 	cargo clippy --workspace --all-targets $(ALL) -- -D warnings
 	cargo clippy --all-targets $(NO_LLVM) -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
@@ -74,7 +74,7 @@ soak:
 		cargo test $(ALL) --release --test random
 	cargo test $(ALL) --test it --test no_llvm \
 		--config "target.'cfg(unix)'.runner = 'scripts/valgrind.sh'" \
-		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: format_1::format_1 released_libraries:: --skip sparse_calls::
+		-- --test-threads=1 calls:: descriptors:: packed:: host_functions:: format_1::format_1 released_format_ --skip sparse_calls::
 
 FUZZ_TARGETS ?= literal manifest matrix_market signature
 FUZZ_SECONDS ?= 60

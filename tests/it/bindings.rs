@@ -78,6 +78,12 @@ fn awkward_modules_get_bindings_that_work() {
     assert!(package.run(&["test", "--doc"]).contains("running 0 tests"));
 }
 
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn code_that_a_release_prebuilt_is_still_current() {
+    assert_eq!(Package::copy("tests/fixtures/format_2/package").run(&["run"]), "[2, 42]\n");
+}
+
 #[cfg(target_arch = "x86_64")]
 fn best_cpu() -> &'static str {
     match (is_x86_feature_detected!("avx512vl"), is_x86_feature_detected!("avx2")) {

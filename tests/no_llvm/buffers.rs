@@ -48,7 +48,7 @@ fn the_results_of_a_released_library_become_arrays_under_any_allocator() {
     use ndarray::{Ix1, Ix2, IxDyn, s};
 
     use crate::counting::{measure, with_least_alignment};
-    use crate::released_libraries::function;
+    use crate::released_format_1::function;
 
     let [add, zeros, unranked, odd] =
         ["add", "zeros", "unranked", "odd_elements"].map(|name| function("values", name));

@@ -19,7 +19,9 @@ mod matrices;
 mod open_foreign;
 mod packed;
 #[cfg(target_arch = "x86_64")]
-mod released_libraries;
+mod released_format_1;
+#[cfg(target_arch = "x86_64")]
+mod released_format_2;
 mod signatures;
 #[path = "../support/sparse_data.rs"]
 mod sparse_data;

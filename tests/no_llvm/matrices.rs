@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut, DVector, DVectorView, Matri
 use ndarray::{Array2, Ix1, Ix2, array, s};
 
 use crate::common::*;
-use crate::released_libraries::{function, open};
+use crate::released_format_1::{function, open};
 
 fn without_copies(name: &str) -> Function {
     open("values", &LoadOptions::new().allow_copies(false)).function(name).unwrap()

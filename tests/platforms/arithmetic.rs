@@ -5,7 +5,7 @@ use mlir_memref::{Element, Function, InOut, LoadOptions, args};
 use ndarray::{Array2, Ix1, Ix2};
 
 use crate::common::*;
-use crate::released_libraries::open;
+use crate::released_format_1::open;
 
 pub fn options() -> LoadOptions {
     LoadOptions::new().bind::<InOut<i32, Ix1>, ()>("edit", |mut numbers| {

@@ -9,8 +9,8 @@ mod counting;
 #[path = "../no_llvm/descriptors.rs"]
 mod descriptors;
 mod loading;
-#[path = "../no_llvm/released_libraries.rs"]
-mod released_libraries;
+#[path = "../no_llvm/released_format_1.rs"]
+mod released_format_1;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/common.rs"]
 mod shared;

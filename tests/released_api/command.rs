@@ -53,6 +53,21 @@ fn each_subcommand_takes_its_own_flags() {
 }
 
 #[test]
+fn the_flags_of_the_second_release_are_taken() {
+    for line in [
+        "run m random random:2x3 --expect a.npy --expect b.npy --rtol 1e-5 --atol 0",
+        "run m --timeout 100 --cache c --debug --stoppable --weights w --print-ir-after all",
+        "run m --donate 0 --donate 1:2 --any-strides 0",
+        "bench m --reuse --profile --trace t.json",
+        "inspect m --plans",
+        "build m -o m.a --header m.h --cpu x86-64 --cpu cascadelake",
+        "build m -o m.so --target aarch64-apple-darwin --cpu apple-m1",
+    ] {
+        assert_accepted(line);
+    }
+}
+
+#[test]
 fn help_and_the_version_are_printed() {
     for (line, word) in [
         ("--help", "inspect"),

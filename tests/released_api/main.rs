@@ -1,4 +1,4 @@
-//! Uses all of the public API of commit ef6c1b7, so that a change which would break a user's program
+//! Uses all of the released API, so that a change which would break a user's program
 //! breaks this one. Most of the check is that it compiles. Add to it at each release; never edit
 //! it to suit a change.
 //!
@@ -38,6 +38,7 @@ mod command;
 #[cfg(feature = "jit")]
 mod compiler;
 mod package;
+mod second_release;
 mod signature;
 mod sparse;
 mod values;

@@ -17,8 +17,10 @@ fn the_default_and_the_command_bring_the_jit() {
 #[test]
 fn re_exported_crates_keep_compatible_versions() {
     for (name, version) in [
+        ("faer", "0.24."),
         ("half", "2."),
         ("melior", "0.27."),
+        ("nalgebra", "0.35."),
         ("ndarray", "0.17."),
         ("num-complex", "0.4."),
         ("sprs", "0.11."),

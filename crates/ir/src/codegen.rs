@@ -287,7 +287,7 @@ fn target_machine(target: &Target, level: OptLevel) -> Result<Owned<LLVMOpaqueTa
     let level = match level {
         OptLevel::O0 => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
         OptLevel::O1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
-        OptLevel::O2 | OptLevel::O3 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+        _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
     };
     let (triple, cpu, features) = (
         c_string(target.platform.llvm_triple),
