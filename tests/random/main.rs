@@ -80,5 +80,12 @@ fn main() -> ExitCode {
     });
     let report = report.into_inner().unwrap();
     report.summarize(count);
+    let uses = run::reach::uses().map(|(kernel, uses)| format!("{kernel} {uses}"));
+    println!("operations by kernel: {}", program::list(uses));
+    let is_usual_run = (first, count) == (0, SHORT_RUN);
+    assert!(
+        !is_usual_run || run::reach::uses().all(|(_, uses)| uses > 0),
+        "a kernel was not reached"
+    );
     if report.failures() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

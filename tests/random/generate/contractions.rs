@@ -9,7 +9,7 @@ use crate::program::{Element, Type, Var, arrow, list};
 
 /// A name, and the axes of both inputs and of the output. Each letter is a loop, and two letters
 /// together are a position and a window.
-type Form = (&'static str, [&'static str; 3]);
+pub type Form = (&'static str, [&'static str; 3]);
 
 const PRODUCTS: [Form; 12] = [
     ("matmul", ["m k", "k n", "m n"]),
@@ -40,15 +40,6 @@ const WINDOWS: [Form; 10] = [
     ("pooling_nwc_min", ["b mp n", "p", "b m n"]),
 ];
 const DENSE_CONVOLUTIONS: usize = 5;
-
-/// These have their channels first, so that a layout is chosen for them.
-const LAYERS: [Form; 5] = [
-    ("conv_2d_nchw_fchw", ["b k hp wq", "n k p q", "b n h w"]),
-    ("conv_2d_nchw_fchw", ["b k hp wq", "n k p q", "b n h w"]),
-    ("generic", ["b k hp wq", "n k p q", "b n h w"]),
-    ("depthwise_conv_2d_nchw_chw", ["b k hp wq", "k p q", "b k h w"]),
-    ("pooling_nchw_max", ["b k hp wq", "p q", "b k h w"]),
-];
 
 /// What a product of this type may take as inputs.
 fn narrower(element: Element) -> &'static [Element] {
@@ -119,7 +110,7 @@ impl Builder<'_> {
 
     /// `like` gives the output's element type, and says whether the operands are memrefs. The first
     /// input may be given, with the stride of its windows.
-    fn instantiate(
+    pub fn instantiate(
         &mut self,
         (name, form): Form,
         like: Type,
@@ -229,58 +220,5 @@ impl Builder<'_> {
             builder.offer(result);
         });
         Some(())
-    }
-
-    /// A few layers of a convolutional network, with padding and scales between them.
-    pub fn network(&mut self) -> Option<()> {
-        (!self.place.is_parallel && self.place.depth < 2).then_some(())?;
-        let element = self.rng.one_of(&[Element::F32, Element::F64, Element::Int(32)]);
-        let (large, like) = (self.recipe.sizes[3].min(24), Type::tensor(element, &[]));
-        let batch = self.rng.between(1, 2);
-        let mut image = self.tensor_like(element, &[batch, 4, large / 3, large / 3 + 1]);
-        for _ in 0..self.rng.between(2, 3) {
-            if self.rng.percent(60) {
-                image = self.padded(image);
-            }
-            let &[batch, channels, height, width] = image.ty.shape() else { return None };
-            let (stride, window) = (self.rng.one_of(&[1, 1, 2]), self.rng.between(1, 4));
-            let (window, form) = (window.min(height).min(width), self.rng.one_of(&LAYERS));
-            let size = |builder: &mut Self, letter| match letter {
-                'b' => batch,
-                'k' => channels,
-                'p' | 'q' => window,
-                'h' => (height - window) / stride + 1,
-                'w' => (width - window) / stride + 1,
-                _ => builder.rng.one_of(&[5, 8, large]),
-            };
-            image = self.instantiate(form, like, Some((image, stride as i64)), size)[0];
-            for _ in 0..self.rng.below(3) {
-                self.used.insert(image.id);
-                image =
-                    if self.rng.percent(70) { self.by_channel(image) } else { self.updated(image) };
-            }
-            self.used.insert(image.id);
-        }
-        self.used.remove(&image.id);
-        self.offer(image);
-        Some(())
-    }
-
-    fn by_channel(&mut self, image: Var) -> Var {
-        let (element, shape) = (image.ty.element, image.ty.shape());
-        let constant = self.random_constant(Type::tensor(element, &shape[1..2]));
-        let nest = Nest {
-            bounds: shape.to_vec(),
-            inputs: vec![Access::identity(image), Access::new(constant, &[1])],
-            outputs: vec![Access::identity(self.empty(image.ty))],
-            combine: None,
-        };
-        let binary = self.rng.one_of(&[Binary::Mul, Binary::Sub, Binary::Add, Binary::Max]);
-        let body = self.block(self.inner_parallel(), &scalar_types(&nest), |builder, arguments| {
-            vec![builder.binary(binary, arguments[0], arguments[1])]
-        });
-        let text =
-            generic_text(&nest, &body.arguments, &format!("{body}{}", yield_text(&nest, &body)));
-        self.structured(nest, body, Vec::new(), text)[0]
     }
 }

@@ -8,6 +8,7 @@ mod calls;
 mod contractions;
 mod function;
 mod generic;
+mod layers;
 mod loops;
 mod memrefs;
 mod named;

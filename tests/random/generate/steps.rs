@@ -67,7 +67,7 @@ const STEPS: [(Family, &[Row]); FAMILIES] = [
     (
         Family::Linalg,
         rows![generic 12, reduction 5, fill 3, named_elementwise 4, transpose 3, broadcast 2,
-              reduce 2, product 4, window 2, large_product 2, network 1],
+              reduce 2, product 4, window 2, large_product 2, network 1, normalization 1],
     ),
     (
         Family::Tosa,

@@ -28,11 +28,11 @@ fn limit_resources() {
     }
 }
 
-/// Also says whether the module is verified.
+/// Also gives the plans, and says whether the module is verified.
 fn load(
     configuration: Configuration,
     functions: &[&Function],
-) -> mlir_memref::Result<(Module, bool)> {
+) -> mlir_memref::Result<(Module, String, bool)> {
     let mut compiler = configuration.compiler();
     for Function { name, passing, .. } in functions {
         for (argument, passing) in passing.iter().enumerate() {
@@ -57,14 +57,15 @@ fn load(
         true => unsafe { compiled.load() },
         false => compiled.load_verified(),
     }?;
+    let plans = Vec::from_iter(compiled.plans()).join("\n");
     if !configuration.is_library {
-        return Ok((module, !is_excused));
+        return Ok((module, plans, !is_excused));
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("random.so");
     compiled.write_library(&path)?;
     // SAFETY: as above.
-    Ok((unsafe { Module::open(&path) }?, !is_excused))
+    Ok((unsafe { Module::open(&path) }?, plans, !is_excused))
 }
 
 fn check(recipes: &[Recipe]) -> Result<(), String> {
@@ -72,7 +73,7 @@ fn check(recipes: &[Recipe]) -> Result<(), String> {
     let functions = Vec::from_iter(recipes.iter().map(Recipe::realize));
     let programs = Vec::from_iter(functions.iter().map(|(function, _)| function));
     println!("compiling");
-    let (module, is_verified) = load(Configuration::of_seed(recipes[0].seed), &programs)
+    let (module, plans, is_verified) = load(Configuration::of_seed(recipes[0].seed), &programs)
         .map_err(|error| format!("failed compile: {error}"))?;
     let mut arena = Arena::new();
     for (position, (function, expected)) in functions.iter().enumerate() {
@@ -99,6 +100,8 @@ fn check(recipes: &[Recipe]) -> Result<(), String> {
         }
     }
     println!("unloading");
+    drop(module);
+    println!("{plans}");
     Ok(())
 }
 

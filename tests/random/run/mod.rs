@@ -5,6 +5,7 @@ mod allocator;
 mod call;
 mod child;
 mod parent;
+pub mod reach;
 mod wild;
 
 pub use child::serve;

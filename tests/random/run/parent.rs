@@ -43,6 +43,7 @@ pub fn attempt(recipes: &[Recipe]) -> Option<Failure> {
     // Unlike the program's path, this still works if the program is rebuilt during a long run.
     let output = Command::new("/proc/self/exe").env(super::CASE, encode(recipes)).output().unwrap();
     if output.status.success() {
+        super::reach::count(&String::from_utf8_lossy(&output.stdout));
         return None;
     }
     let (stdout, stderr) =
