@@ -74,3 +74,42 @@ fn a_profile_needs_marks_and_survives_a_failed_call() {
     assert_eq!(row(&profile.unwrap(), "arith.divsi"), (2, "loops", 2));
     assert_eq!(f.profile(|_| Ok(())).unwrap().to_string().lines().count(), 1);
 }
+
+#[test]
+fn operations_that_run_a_block_of_rows_at_a_time_keep_their_rows() {
+    let layer = |input: &str, name: &str| {
+        format!(
+            "%s{name} = linalg.matmul ins({input}, %k : !Q, !K) outs(%no_scores : !S) -> !S
+             %p{name} = linalg.softmax dimension(1) ins(%s{name} : !S) outs(%e : !S) -> !S
+             %{name} = linalg.matmul ins(%p{name}, %v : !S, !V) outs(%no_sums : !Q) -> !Q"
+        )
+    };
+    let source = format!(
+        "!Q = tensor<1024x8xf32> !K = tensor<8x2048xf32> !V = tensor<2048x8xf32> !S = tensor<1024x2048xf32>
+         func.func @f(%q: !Q, %k: !K, %v: !V) -> !Q {{
+           %zero = arith.constant 0.0 : f32 %e = tensor.empty() : !S %o = tensor.empty() : !Q
+           %no_scores = linalg.fill ins(%zero : f32) outs(%e : !S) -> !S
+           %no_sums = linalg.fill ins(%zero : f32) outs(%o : !Q) -> !Q
+           {}
+           {}
+           return %b : !Q }}",
+        layer("%q", "a"),
+        layer("%a", "b")
+    );
+    for threads in [1, 2] {
+        // With no helper, the calling thread takes every block.
+        let compiler = Compiler::new().threads(threads).profile(true);
+        let module = try_load(&compiler, &source, &LoadOptions::new().threads(1)).unwrap();
+        let f = module.function("f").unwrap();
+        let mut inputs = testing::random_arguments(f.signature(), 1).unwrap();
+        let profile = f.profile(|f| f.call(testing::args(&mut inputs))).unwrap();
+        let calls: Vec<_> = (6..12)
+            .map(|line| {
+                let rows = profile.rows().iter();
+                let own = rows.filter(|row| row.location.as_ref().unwrap().line() == line);
+                own.map(|row| row.calls).sum::<u64>()
+            })
+            .collect();
+        assert!(calls[0] > 1 && calls == [calls[0]; 6], "{profile}");
+    }
+}

@@ -59,7 +59,7 @@ pub const SPARSE_SUM: &str = "mlir_memref.sparse_sum";
 pub const APPROXIMATED: &str = "mlir_memref.approximated";
 
 /// On a loop over blocks of rows, which write to different elements. Set by `block-rows`, read by
-/// `emit` and for the list of plans.
+/// `emit`, by `profile` and for the list of plans.
 pub const BLOCKS: &str = "mlir_memref.blocks";
 /// On a `linalg.generic`: its [plan](crate::analysis::plan). Set by `select`; read by `fuse`,
 /// `bufferize`, `zero`, `emit-sparse` and `emit`.

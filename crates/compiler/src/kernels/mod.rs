@@ -80,7 +80,7 @@ pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
     for generic in module.walk().rev().filter_map(Generic::of) {
         loops::emit(&generic, &aliases, &mut outliner, target, options.exact_arithmetic);
     }
-    blocks::finish(module, &mut outliner);
+    blocks::finish(module, &mut outliner, options.profile);
 }
 
 /// All that the plain pipeline takes from here. LLVM needs quadratic time for one long function.

@@ -10,7 +10,7 @@ use super::Names;
 use crate::analysis::effects::repeats;
 use crate::analysis::interface::Interface;
 use crate::analysis::plan::Plan;
-use crate::marks::{ENTER, LEAVE, PREFIX};
+use crate::marks::{BLOCKS, ENTER, LEAVE, PREFIX};
 
 const LOOPS: &str = "loops";
 /// How the names of the functions that we and the sparsifier generate start.
@@ -43,7 +43,14 @@ pub(crate) fn insert(ir: &Ir, interface: &Interface, names: &Names, kernels: &Na
         sites: sites.collect(),
         numbers: HashMap::new(),
     };
-    for function in all.iter().filter(|own| own.is("func.func") && !is_generated(own)) {
+    // A chain that threads share has been moved into a function of its own.
+    let has_chain = |own: &Op| own.find(&["scf.for"]).into_iter().any(|op| profiler.is_chain(op));
+    let is_timed = |own: &&Op| own.is("func.func") && (!is_generated(own) || has_chain(own));
+    let timed: Vec<_> = all.iter().filter(is_timed).collect();
+    profiler
+        .passed_over
+        .extend(timed.iter().filter(|own| is_generated(own)).map(|own| own.symbol()));
+    for function in timed {
         function.blocks().into_iter().for_each(|block| profiler.instrument(block));
     }
     if !profiler.numbers.is_empty() {
@@ -77,7 +84,9 @@ impl Profiler<'_> {
 
     fn instrument(&mut self, block: Block) {
         let work = block.ops().into_iter().filter(|&op| self.is_work(op));
-        let work: Vec<_> = work.map(|op| (op, self.ir.source_location(op))).collect();
+        let (chains, work): (Vec<_>, Vec<_>) = work.partition(|&op| self.is_chain(op));
+        chains.into_iter().for_each(|chain| self.instrument(chain.body()));
+        let work: Vec<_> = work.into_iter().map(|op| (op, self.ir.source_location(op))).collect();
         // One operation may have become several, such as a fill, a packing and a product.
         for run in work.chunk_by(|a, b| a.1.is_some() && a.1 == b.1) {
             let (first, place) = &run[0];
@@ -92,6 +101,11 @@ impl Profiler<'_> {
             b.call(ENTER, &[b.index(number as i64)]);
             Builder::after(run[run.len() - 1].0).call(LEAVE, &[]);
         }
+    }
+
+    /// A loop that takes several operations through blocks of rows is none of them.
+    fn is_chain(&self, op: Op) -> bool {
+        op.has(BLOCKS) && self.holds_other_operations(op, self.ir.source_location(op).as_ref())
     }
 
     /// A nest of scalar loops is timed whole, since reading the clock would cost more than its body.

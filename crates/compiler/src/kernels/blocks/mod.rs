@@ -37,10 +37,14 @@ pub(super) fn prepare(module: Op) {
 
 /// Lets threads share the blocks, each with its own temporaries. The operations inside must have
 /// been emitted.
-pub(super) fn finish(module: Op, outliner: &mut Outliner) {
+pub(super) fn finish(module: Op, outliner: &mut Outliner, is_profiled: bool) {
     let loops = || module.find(&["scf.for"]).into_iter().filter(|op| op.has(BLOCKS));
     if outliner.threads > 1 {
-        for repeat in loops().filter(|repeat| repeat.results().is_empty()) {
+        for (number, repeat) in loops().filter(|repeat| repeat.results().is_empty()).enumerate() {
+            // Equal chains would share one function, and so their rows of a profile.
+            if is_profiled {
+                repeat.set_attr(BLOCKS, module.context().string(&number.to_string()));
+            }
             // Two blocks are enough to be worth it.
             let work = Builder::before(repeat).index(SERIAL_WORK as i64);
             outliner.outline_disjoint(repeat, Some(work));
