@@ -197,6 +197,8 @@ fn index_at(mut position: usize, shape: &[usize]) -> Vec<usize> {
 #[derive(Clone, Copy)]
 enum Number {
     Integer(i128),
+    /// An integer above all of those.
+    Large(u128),
     Single(Complex32),
     Double(Complex64),
 }
@@ -219,6 +221,9 @@ impl Number {
             ElementType::F64 | ElementType::ComplexF64 => {
                 Self::Double(Complex64::new(f64::from_bits(re), f64::from_bits(im)))
             }
+            ElementType::Ui128 if im >> 63 == 1 => {
+                Self::Large(u128::from(im) << 64 | u128::from(re))
+            }
             _ => Self::Integer(Scalar::new(element).to_integer()),
         }
     }
@@ -226,6 +231,7 @@ impl Number {
     fn widened(self) -> Complex64 {
         match self {
             Self::Integer(integer) => (integer as f64).into(),
+            Self::Large(integer) => (integer as f64).into(),
             Self::Single(z) => Complex64::new(z.re.into(), z.im.into()),
             Self::Double(z) => z,
         }
@@ -233,8 +239,13 @@ impl Number {
 
     /// It is infinite if only one of them is a NaN.
     fn distance(self, other: Self) -> f64 {
-        if let (Self::Integer(a), Self::Integer(b)) = (self, other) {
-            return a.abs_diff(b) as f64;
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => return a.abs_diff(b) as f64,
+            (Self::Large(a), Self::Large(b)) => return a.abs_diff(b) as f64,
+            (Self::Large(a), Self::Integer(b)) | (Self::Integer(b), Self::Large(a)) => {
+                return a.saturating_sub_signed(b) as f64;
+            }
+            _ => {}
         }
         let apart = |a: f64, b: f64| match a - b {
             _ if a == b || (a.is_nan() && b.is_nan()) => 0.0,
@@ -250,10 +261,11 @@ impl Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Integer(integer) => write!(f, "{integer}"),
+            Self::Large(integer) => write!(f, "{integer}"),
             Self::Single(z) if z.im == 0.0 => write!(f, "{:?}", z.re),
             Self::Double(z) if z.im == 0.0 => write!(f, "{:?}", z.re),
-            Self::Single(z) => write!(f, "{z}"),
-            Self::Double(z) => write!(f, "{z}"),
+            Self::Single(z) => write!(f, "{:?}{:+?}i", z.re, z.im),
+            Self::Double(z) => write!(f, "{:?}{:+?}i", z.re, z.im),
         }
     }
 }
@@ -290,7 +302,8 @@ impl Tally {
         let (Limits { rtol, atol, ulps }, (gap, smallest)) = (self.limits, self.spacing);
         let size = Some(expected.widened().norm()).filter(|size| size.is_finite()).unwrap_or(0.0);
         let power_of_two = f64::from_bits(size.max(smallest).to_bits() & f64::INFINITY.to_bits());
-        atol + rtol * size + f64::from(ulps) * gap * power_of_two
+        // An infinite distance is never allowed.
+        (atol + rtol * size + f64::from(ulps) * gap * power_of_two).clamp(0.0, f64::MAX)
     }
 
     fn add(&mut self, pair: [Number; 2], index: impl FnOnce() -> Vec<usize>) {
@@ -309,9 +322,16 @@ impl Tally {
     fn verdict(self) -> Result<()> {
         let Some((_, index, [actual, expected])) = self.worst else { return Ok(()) };
         let Limits { rtol, atol, ulps } = self.limits;
-        let limits = [("rtol", rtol), ("atol", atol), ("ulps", ulps.into())];
-        let given = limits.iter().filter(|(_, limit)| *limit != 0.0);
-        let given: Vec<_> = given.map(|(name, limit)| format!("{name} {limit}")).collect();
+        let limits = [("rtol", rtol), ("atol", atol)].into_iter().filter(|limit| limit.1 != 0.0);
+        let mut given: Vec<_> = limits.map(|(name, limit)| format!("{name} {limit:?}")).collect();
+        given.extend((ulps > 0).then(|| format!("ulps {ulps}")));
+        // The shortest digits of an `f32` may be those of an `f64` that differs from it.
+        let [actual, expected] = match (actual, expected) {
+            (Number::Single(_), Number::Double(_)) | (Number::Double(_), Number::Single(_)) => {
+                [actual, expected].map(|number| Number::Double(number.widened()))
+            }
+            _ => [actual, expected],
+        };
         bail!(
             Mismatch,
             "{} of {} elements differ{}{}. The worst is at {index:?}: got {actual}, expected {expected}",

@@ -74,6 +74,18 @@ fn a_difference_gives_the_count_and_the_worst_element() {
 }
 
 #[test]
+fn a_difference_shows_numbers_briefly_and_tells_them_apart() {
+    assert_eq!(
+        difference(array![0.1f64], array![0.1f32], Tolerance::new()),
+        "1 of 1 elements differ by more than rtol 1e-10 and atol 1e-10. \
+         The worst is at [0]: got 0.1, expected 0.10000000149011612"
+    );
+    let complex =
+        difference(Complex32::new(1e30, -2.0), Complex32::new(1.0, 2.0), Tolerance::new());
+    assert!(complex.ends_with("got 1e30-2.0i, expected 1.0+2.0i"), "{complex}");
+}
+
+#[test]
 fn ulps_count_neighbouring_floats_of_eight_bits() {
     for name in ["f8E4M3FN", "f8E5M2", "f8E8M0FNU"] {
         let element = name.parse().unwrap();
@@ -111,6 +123,13 @@ fn special_values_and_integers_are_never_close_by_accident() {
     difference(i64::MAX, i64::MAX - 1, Tolerance::new().rtol(0.5));
     difference(-1i8, 255u8, Tolerance::new());
     difference(true, false, Tolerance::new());
+    difference(f64::INFINITY, f64::MAX, Tolerance::new().rtol(2.0));
+    difference(f32::NAN, 1.0f32, Tolerance::new().atol(f64::INFINITY));
+    let wrapped = difference(u128::MAX, 1u128, Tolerance::new().atol(5.0));
+    assert!(wrapped.contains(&format!("got {}, expected 1", u128::MAX)), "{wrapped}");
+    difference(u128::MAX, -1i128, Tolerance::new());
+    difference(u128::MAX, u128::MAX - 2, Tolerance::new().atol(1.0));
+    assert_close!(1u128 << 127, i128::MAX, atol = 1.0);
     assert_close!(127i8, 126i32, atol = 1.0);
 }
 
