@@ -54,11 +54,16 @@ fn a_crashing_pass_is_an_error_that_names_it_and_leaves_a_reproducer() {
     {
         let programs = std::path::Path::new(env!("CARGO_BIN_EXE_memref")).parent().unwrap();
         let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-        let output =
-            std::process::Command::new("sh").arg(script).env("PATH", path).output().unwrap();
+        let output = std::process::Command::new(script).env("PATH", path).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(errors.starts_with("error: crashed in stage `custom pipeline`"), "{errors}");
     }
+}
+
+#[test]
+fn a_worker_too_refuses_to_show_an_unknown_pass() {
+    let outcome = Compiler::new().isolated().ir_after("fuze").compile(TWICE);
+    assert_fails(outcome, ErrorKind::Compile, &["no pass `fuze`"]);
 }
 
 #[test]

@@ -32,8 +32,8 @@ impl Default for Isolation {
     }
 }
 
-/// The source's name, the options, the triple, the CPUs, and the passes to show if there is an observer.
-type Settings = (String, Vec<u8>, Option<String>, Option<Vec<String>>, Option<Vec<String>>);
+/// The source's name, the options, the triple, the CPUs, the passes to show, and whether anyone looks.
+type Settings = (String, Vec<u8>, Option<String>, Option<Vec<String>>, Vec<String>, bool);
 
 /// Each is one byte, and then two parts.
 mod message {
@@ -82,7 +82,8 @@ fn converse(
         wire::encode_options(request.options),
         compiler.triple.clone(),
         compiler.cpus.clone(),
-        on_ir.map(|_| ir_after.into()),
+        ir_after.into(),
+        on_ir.is_some(),
     );
     write_part(channel, &wire::encode(&settings))?;
     write_part(channel, request.source)?;

@@ -1,8 +1,9 @@
 //! Leaves what it takes to repeat a compile that ended its worker.
 #![forbid(unsafe_code)]
 
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use mlir_memref_compiler::{Options, Request};
 use mlir_memref_format::options::Pipeline;
@@ -44,7 +45,11 @@ fn write(
         comment(&settings)
     );
     let path = folder.join("repeat.sh");
-    fs::write(&path, script).map(|()| path)
+    let mut file = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o777);
+    file.write(true).create(true).truncate(true).open(&path)?.write_all(script.as_bytes())?;
+    Ok(path)
 }
 
 fn flags(compiler: &Compiler, options: &Options) -> Vec<String> {

@@ -59,7 +59,7 @@ fn serve(mut input: Channel, output: Channel) {
 }
 
 fn compile(settings: &[u8], source: &[u8], sender: &Sender) -> io::Result<Result<Artifact>> {
-    let (name, options, triple, cpus, ir_after): Settings = borsh::from_slice(settings)?;
+    let (name, options, triple, cpus, ir_after, shows_ir): Settings = borsh::from_slice(settings)?;
     let mut compiler = Compiler::new();
     (compiler.options, compiler.triple, compiler.cpus) =
         (wire::decode_options(&options)?, triple, cpus);
@@ -71,8 +71,8 @@ fn compile(settings: &[u8], source: &[u8], sender: &Sender) -> io::Result<Result
     let observer = Observer {
         on_stage: Some(&move |stage| on_stage(stage, "")),
         on_pass: Some(&on_pass),
-        on_ir: ir_after.as_ref().map(|_| &on_ir as _),
-        ir_after: ir_after.as_deref().unwrap_or_default(),
+        on_ir: shows_ir.then_some(&on_ir as _),
+        ir_after: &ir_after,
     };
     Ok(compiler.resolve().and_then(|(target, options)| {
         let request = Request { source, name: &name, target, options: &options };
