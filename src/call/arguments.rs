@@ -257,7 +257,14 @@ pub(super) fn mismatch(expected: &Type, argument: &Arg<'_>) -> Error {
     if expected.element() == ElementType::Pointer {
         return error!(Mismatch, "{NO_POINTER}");
     }
-    error!(Mismatch, "expected {expected}, got {}", argument.ty(expected))
+    let given = argument.ty(expected);
+    let error = error!(Mismatch, "expected {expected}, got {given}");
+    match (expected, &given) {
+        (Type::Sparse(wanted), Type::Sparse(own)) if wanted.encoding() != own.encoding() => {
+            error.with_help("a call never converts, but `Sparse::convert` does")
+        }
+        _ => error,
+    }
 }
 
 #[inline]

@@ -154,7 +154,10 @@ impl LoadOptions {
         let is_unbound =
             |global: &&Global| global.is_extern && !self.weights.contains_key(&global.name);
         if let Some(Global { name, ty, .. }) = manifest.globals.iter().find(is_unbound) {
-            bail!(Unverified, "no weight was given for @{name} ({ty}): bind an array");
+            bail!(
+                Unverified,
+                "no weight was given for @{name} ({ty}): give an array to `LoadOptions::weight`"
+            );
         }
         let is_native =
             |import: &&Import| !import.is_known() && !self.bindings.contains_key(&import.name);

@@ -231,7 +231,7 @@ fn check_output<'a>(ty: &Type, output: &'a Arg<'_>) -> Result<Option<&'a Strided
         (Type::Scalar(_), _) if is_variable && output.scalar().is_some() => Ok(None),
         (Type::Sparse(_), _) if is_variable && output.sparse().is_some() => Ok(None),
         (Type::Array(_), _) => Err(mismatch(ty, output)),
-        _ => Err(error!(Mismatch, "its output must be a `&mut Value` that holds a {ty}")),
+        _ => Err(error!(Mismatch, "its output must be a `&mut Value` of type {ty}")),
     }
 }
 

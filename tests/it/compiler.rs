@@ -42,6 +42,12 @@ fn text_is_read_however_it_was_saved() {
 }
 
 #[test]
+fn an_error_quotes_no_control_characters_from_bytecode() {
+    let error = Compiler::new().compile(b"ML\xefR\x0dmaker\x1b[2J\0\x61").unwrap_err().to_string();
+    assert!(error.contains("maker\u{fffd}[2J"), "{error:?}");
+}
+
+#[test]
 fn bytecode_compiles_and_no_prefix_of_it_does() {
     let bytecode = tool("mlir-opt", &["--emit-bytecode"], DOUBLE);
     assert_doubles(Compiler::new().compile(&bytecode));

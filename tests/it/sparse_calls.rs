@@ -210,7 +210,7 @@ fn another_format_or_width_is_never_converted_silently() {
         assert_fails(
             f.call(args![&wrong]),
             ErrorKind::Mismatch,
-            &[&Encoding::csr().to_string(), &encoding.to_string()],
+            &[&Encoding::csr().to_string(), &encoding.to_string(), "`Sparse::convert`"],
         );
     }
     let wide_positions = Encoding::coo(2).with_widths(IndexWidth::U64, IndexWidth::U8);

@@ -287,6 +287,9 @@ unsafe extern "C" fn record(
             if NOISE.iter().any(|start| text.starts_with(start)) {
                 continue;
             }
+            // Damaged bytecode is quoted as it is, and could steer a terminal.
+            let text =
+                text.replace(|c: char| c.is_control() && !c.is_ascii_whitespace(), "\u{fffd}");
             diagnostics.push((
                 Loc::from_raw(mlir!(mlirDiagnosticGetLocation(part))),
                 format!("{prefix}{text:.LONGEST_DIAGNOSTIC$}"),
