@@ -235,6 +235,7 @@ fn each_kind_of_failure_has_its_exit_status() {
     folder.fails(&["run", "m.mlir", "[1]"], 1, &["2 argument"]);
     folder.fails(&["run", "m.mlir", "[1]", "one"], 1, &["argument 1", "`one`", "f32"]);
     folder.fails(&["build", "m.mlir", "--output", "./m.mlir"], 1, &["overwrite"]);
+    folder.fails(&["bench", "m.mlir", "--trace", "./m.mlir", "[1]", "1"], 1, &["overwrite"]);
     folder.fails(&["run", "m.mlir", "--threads", "0"], 2, &["--threads"]);
     Folder::with_module("llvm.func @main() { llvm.intr.trap llvm.return }").fails(
         &["run", "m.mlir"],

@@ -8,7 +8,7 @@ use mlir_memref::{Arena, Arg, Function, Profile, Value, testing};
 
 use crate::options::{Call, Timing};
 use crate::supervisor::Progress;
-use crate::{Result, allocator, inputs, load, os, profile};
+use crate::{Result, allocator, files, inputs, load, os, profile};
 
 const TOTAL: Duration = Duration::from_secs(1);
 /// Calls are timed in batches at least this long, so that reading the clock does not count.
@@ -18,6 +18,11 @@ const SHORTEST_PROFILED_BATCH: Duration = Duration::from_millis(20);
 const FEWEST_BATCHES: usize = 3;
 
 pub fn bench(call: &Call, options: &Timing, progress: &Progress) -> Result<()> {
+    if let Some(trace) = &options.trace
+        && files::is_same_file(trace, &call.module.path)
+    {
+        return Err(format!("--trace would overwrite the module, {}", trace.display()).into());
+    }
     let (start, is_profiled) = (Instant::now(), options.profile || options.trace.is_some());
     let function = load::function(&call.module, is_profiled, progress)?;
     let compile = start.elapsed();

@@ -1,8 +1,9 @@
 //! `memref build`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use crate::files::is_same_file;
 use crate::options::{Machine, ModuleOptions};
 use crate::supervisor::Progress;
 use crate::{Result, load};
@@ -55,16 +56,4 @@ fn prefix(output: &Path) -> String {
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     let stem = name.split('.').next().unwrap_or_default();
     stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(stem).into()
-}
-
-/// Either may be yet to be written.
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let resolve = |path: &Path| -> Option<PathBuf> {
-        let in_folder = || {
-            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
-            Some(folder.join(path.file_name()?))
-        };
-        path.canonicalize().ok().or_else(in_folder)
-    };
-    resolve(a).is_some_and(|a| resolve(b) == Some(a))
 }

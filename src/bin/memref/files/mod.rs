@@ -8,7 +8,7 @@ pub mod npz;
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use entries::Conventions;
 pub use entries::Entries;
@@ -38,4 +38,16 @@ pub fn write_all(
     Ok(written.into_iter().try_for_each(|(draft, path)| {
         draft.persist(&path).map_err(|cause| failed(&path, cause.error))
     })?)
+}
+
+/// Either may be yet to be written.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolve = |path: &Path| -> Option<PathBuf> {
+        let in_folder = || {
+            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+            Some(folder.join(path.file_name()?))
+        };
+        path.canonicalize().ok().or_else(in_folder)
+    };
+    resolve(a).is_some_and(|a| resolve(b) == Some(a))
 }
