@@ -32,8 +32,6 @@ pub const DONORS: &str = "mlir_memref.donors";
 /// its block. Set by `globals`; `bufferize` lets the update work in place.
 pub const LENT: &str = "mlir_memref.lent";
 
-/// On a conversion to an integer that the source has, while `plain-types` adds those of `quant.qcast`.
-pub const OWN_CONVERSION: &str = "mlir_memref.own_conversion";
 /// On the location of a `math.atan2` that can be folded safely. Set and read by `prevent-folds` and
 /// `prevent-scalar-folds`.
 pub const GUARDED_ANGLE: &str = "mlir_memref.guarded_angle";

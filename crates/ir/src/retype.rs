@@ -33,8 +33,10 @@ impl Ty {
     }
 
     /// The integer in which a quantised type is stored, which is signless unless it is unsigned.
+    /// A calibrated type has none.
     pub fn quantized_storage(self) -> Option<Self> {
         mlir!(mlirTypeIsAQuantizedType(self.raw())).then_some(())?;
+        (!mlir!(mlirTypeIsACalibratedQuantizedType(self.raw()))).then_some(())?;
         let storage = Self::from_raw(mlir!(mlirQuantizedTypeGetStorageType(self.raw())));
         let is_signed = mlir!(mlirQuantizedTypeIsSigned(self.raw()));
         Some(storage.integer_bits().map_or(storage, |bits| {

@@ -122,3 +122,18 @@ module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64, !llvm.ptr = de
     return %sum : index
   }
 }
+
+// -----
+/// Lowering a cast folds nothing round it, and a type with no storage stops no other function.
+// RUN: @f(1, [7], 1, 1e20) -> 2, [7, 7, 7], 0
+!Q = !quant.uniform<i8:f32, 0.5>
+func.func @f(%x: f32, %t: tensor<?xi32>, %a: complex<f32>, %b: complex<f32>) -> (!Q, tensor<?xi32>, complex<f32>) {
+  %q = quant.qcast %x : f32 to !Q
+  %zeros = "tosa.const"() <{values = dense<0> : tensor<3xi32>}> : () -> tensor<3xi32>
+  %broadcast = tosa.add %t, %zeros : (tensor<?xi32>, tensor<3xi32>) -> tensor<?xi32>
+  %sum = complex.add %a, %b : complex<f32>
+  %lost = complex.sub %sum, %b : complex<f32>
+  return %q, %broadcast, %lost : !Q, tensor<?xi32>, complex<f32>
+}
+
+func.func @calibrated(%t: tensor<2x!quant.calibrated<f32<-1.0:1.0>>>) { return }

@@ -8,7 +8,7 @@ pub(crate) mod limits;
 pub(crate) mod modules;
 pub(crate) mod names;
 pub(crate) mod parameters;
-mod quantizing;
+pub(crate) mod quantizing;
 pub(crate) mod resources;
 pub(crate) mod source;
 pub(crate) mod tasks;

@@ -1,38 +1,46 @@
 //! Has upstream lower `quant.qcast` and `dcast`, and keeps the rounding and clamping that it loses.
 
+use std::collections::HashMap;
+
 use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Builder, Ir, Op, Ty, Value};
 
-use crate::analysis::types::plain_type;
-use crate::marks::OWN_CONVERSION;
-
-const CONVERSIONS: [&str; 2] = ["arith.fptosi", "arith.fptoui"];
+const CASTS: [&str; 2] = ["quant.qcast", "quant.dcast"];
 // Predicates of `arith.cmpf`, by their numbers.
 const ABOVE: i64 = 2;
 const AT_LEAST: i64 = 3;
 
+/// Upstream's pass folds whatever it meets, even a `dcast` of a `qcast` to the number as it was. So
+/// it is shown only copies of the casts, each alone in a function of a module of their own.
 pub(super) fn lower(ir: &mut Ir) -> Result<()> {
-    let casts = ir.module().find(&["quant.qcast", "quant.dcast"]);
+    let casts = ir.module().find(&CASTS);
     if casts.is_empty() {
         return Ok(());
     }
-    casts.into_iter().for_each(keep_rounding);
-    ir.module().find(&CONVERSIONS).into_iter().for_each(|op| op.flag(OWN_CONVERSION));
-    ir.run("func.func(lower-quant-ops)")?;
-    for op in ir.module().find(&CONVERSIONS) {
-        if op.has(OWN_CONVERSION) { op.remove_attr(OWN_CONVERSION) } else { saturate(op) }
+    let top = Builder::at_start(ir.module().body());
+    let (apart, _) = top.add_block(top.op("builtin.module", &[]).regions(1).build(), 0, &[]);
+    for (number, cast) in casts.into_iter().enumerate() {
+        copy_into_function(apart, cast, &format!("cast{number}"));
     }
+    ir.run("builtin.module(builtin.module(func.func(lower-quant-ops)))")?;
+
+    let apart = ir.module().body().first().expect("it was put first");
+    apart.find(&["arith.fptosi", "arith.fptoui"]).into_iter().for_each(saturate);
+    for (cast, function) in ir.module().find(&CASTS).into_iter().zip(apart.body().ops()) {
+        function.body().argument(0).replace_uses(cast.operand(0));
+        cast.replace_with(&Builder::before(cast).splice(function.body()));
+    }
+    apart.erase();
     Ok(())
 }
 
-/// Upstream would fold a `dcast` of a `qcast` to the number as it was, neither rounded nor clamped.
-fn keep_rounding(cast: Op) {
-    let (b, quantized) = (Builder::before(cast), cast.operand(0));
-    let (ty, is_round_trip) = (quantized.ty(), quantized.defined_by("quant.qcast").is_some());
-    if let Some(bits) = plain_type(ty).element().integer_bits().filter(|_| is_round_trip) {
-        let stored = b.cast("quant.scast", quantized, ty.holding(b.context.integer(bits)));
-        cast.set_operand(0, b.cast("quant.scast", stored, ty));
-    }
+fn copy_into_function(b: Builder, cast: Op, name: &str) {
+    let (inputs, results) = ([cast.operand(0).ty()], [cast.result().ty()]);
+    let function = b.declare(name, &inputs);
+    function.set_attr("function_type", b.context.function_type(&inputs, &results).to_attr());
+    let (b, arguments) = b.add_block(function, 0, &inputs);
+    let copy = b.copy(cast, &mut HashMap::from([(cast.operand(0), arguments[0])]));
+    b.op("func.return", &copy.results()).build();
 }
 
 /// Upstream clamps only after it converts, by when a number that the storage cannot hold is poison.
@@ -50,14 +58,15 @@ fn saturate(conversion: Op) {
 }
 
 /// NaN becomes the least integer.
-fn nearest_in_range(b: Builder, conversion: &str, number: Value, ty: Ty) -> Value {
-    let count = 1i64 << ty.integer_bits().expect("storage is an integer of at most 32 bits");
+pub(crate) fn nearest_in_range(b: Builder, conversion: &str, number: Value, ty: Ty) -> Value {
+    let count = 1i128 << ty.integer_bits().expect("it is an integer of at most 64 bits");
     let least = if conversion == "arith.fptosi" { -count / 2 } else { 0 };
-    let is = |predicate, bound: i64| {
+    let is = |predicate, bound: i128| {
         b.op("arith.cmpf", &[number, b.float(bound as f64, number.ty())])
             .attr("predicate", b.context.integer(64).integer_attr(predicate))
             .value(b.context.integer(1))
     };
-    let raised = b.select(is(ABOVE, least), b.cast(conversion, number, ty), b.integer(least, ty));
-    b.select(is(AT_LEAST, least + count), b.integer(!least, ty), raised)
+    let [lowest, highest] = [least, !least].map(|bound| b.integer(bound as i64, ty));
+    let raised = b.select(is(ABOVE, least), b.cast(conversion, number, ty), lowest);
+    b.select(is(AT_LEAST, least + count), highest, raised)
 }
