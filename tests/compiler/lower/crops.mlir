@@ -64,3 +64,17 @@ func.func @f(%t: tensor<?xi32, $sparse_vector>, %low: index) -> tensor<?xi32> {
   } : tensor<?xi32, $sparse_vector> to tensor<?xi32>
   return %r : tensor<?xi32>
 }
+
+// -----
+/// A shift has the type of its source, to which upstream would fold it. TOSA's passes fold.
+// FOR: LOW, HIGH = 1, -1 | %by, %back
+// RUN: @f([1, 2, 3], 1, -1) -> [9, 1, 2]
+func.func @f(%t: tensor<3xi32>, %by: index, %back: index) -> tensor<3xi32> {
+  %nine = arith.constant 9 : i32
+  %shifted = tensor.pad %t low[$LOW] high[$HIGH] {
+  ^bb0(%i: index):
+    tensor.yield %nine : i32
+  } : tensor<3xi32> to tensor<3xi32>
+  %r = tosa.abs %shifted : (tensor<3xi32>) -> tensor<3xi32>
+  return %r : tensor<3xi32>
+}

@@ -96,3 +96,16 @@ func.func @f(%m: memref<4x4xf32>) -> memref<1xf32, strided<[8]>> {
   %r = memref.subview %m[0, 0] [1, 1] [2, 3] : memref<4x4xf32> to memref<1xf32, strided<[8]>>
   return %r : memref<1xf32, strided<[8]>>
 }
+
+// -----
+
+/// `math::prevent_folds`: a pad that shifts becomes its source.
+// UPSTREAM: canonicalize
+// CHECK: return %arg0
+func.func @f(%t: tensor<3xi32>, %x: i32) -> tensor<3xi32> {
+  %r = tensor.pad %t low[1] high[-1] {
+  ^bb0(%i: index):
+    tensor.yield %x : i32
+  } : tensor<3xi32> to tensor<3xi32>
+  return %r : tensor<3xi32>
+}

@@ -1,4 +1,4 @@
-//! Keeps upstream from folding by identities that floats do not obey. Almost any pass may fold, and
+//! Keeps upstream from folding by identities that do not hold. Almost any pass may fold, and
 //! inlining or fusion may bring the operations together, so each is disguised from the start.
 
 use std::collections::HashMap;
@@ -32,6 +32,8 @@ pub(crate) fn prevent_folds(module: Op) {
                 op.set_operand(0, disguise(Builder::before(op), op.operand(0)));
                 op.result().retype(op.result().ty(), |b, _| disguise(b, op.result()));
             }
+            // One that crops as much as it adds would become its source.
+            "tensor.pad" if op.operand(0).ty() == op.result().ty() => op.flag("nofold"),
             // Only tensors of a static shape are constants.
             "math.atan2" if is_static(op.result().ty()) => guard_angle(op),
             _ => {}
