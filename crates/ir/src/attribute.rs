@@ -181,6 +181,13 @@ impl Attr {
         (ty.is_signless() && ty.size()? <= 8).then(|| mlir!(mlirIntegerAttrGetValueInt(self.raw())))
     }
 
+    /// The bits of an integer of any signedness, extended with zeros.
+    pub fn integer_as_unsigned(self) -> Option<u64> {
+        let ty = mlir!(mlirAttributeIsAInteger(self.raw()))
+            .then(|| Ty::from_raw(mlir!(mlirAttributeGetType(self.raw()))))?;
+        (ty.size()? <= 8).then(|| mlir!(mlirIntegerAttrGetValueUInt(self.raw())))
+    }
+
     pub fn float(self) -> Option<f64> {
         mlir!(mlirAttributeIsAFloat(self.raw()))
             .then(|| mlir!(mlirFloatAttrGetValueDouble(self.raw())))

@@ -50,6 +50,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("tosa", "tosa-ranks", &[BuiltIn, Had("tosa")], Run(infer_tosa_ranks)),
     pass("tosa", "tosa-types", &[BuiltIn, Had("tosa")], Edit(upstream::tosa::state_sizes)),
     pass("tosa", "check-tosa", &[BuiltIn, Had("tosa"), Checked], Edit(checks::sizes)),
+    pass("tosa", "tosa-elements", &[BuiltIn, Had("tosa")], Run(|unit| upstream::tosa_elements::convert(&unit.ir))),
     pass("tosa", "dynamic-images", &[BuiltIn, Had("tosa")], Edit(lower::images::lower_dynamic)),
     pass("tosa", "tosa-to-linalg", &[BuiltIn, Had("tosa")], Upstream(TOSA_TO_LINALG)),
     pass("tosa", "drop-broadcasts", &[BuiltIn, Had("tosa")], Run(drop_broadcasts)),

@@ -11,6 +11,7 @@ pub(crate) fn repair(module: Op) {
             "scf.index_switch" => switch_on_32_bits(op),
             "memref.expand_shape" => expand_by_strides(op),
             "memref.alloca_scope" => restore_stack(op),
+            "vector.extract" | "vector.insert" => super::positions::choose_rows(op),
             "vector.load" if is_many_rows(op.result(), op.operand(0)) => as_transfer(op, 0),
             "vector.store" if is_many_rows(op.operand(0), op.operand(1)) => as_transfer(op, 1),
             _ => {}
