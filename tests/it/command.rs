@@ -264,6 +264,7 @@ fn npy_files_are_read_in_every_form_and_bad_ones_are_refused() {
         npy(1, "int16", false, " 2 ,2, ", &data),
         npy_with_header(1, "{u'shape':(2,2),\"fortran_order\":False,\n'descr':u'i2'}", &data),
         zipped([("arr_0".into(), npy(1, "<i2", false, "2, 2", &data))]),
+        zipped([("named.npy".into(), npy(1, "<i2", false, "2, 2", &data))]),
     ] {
         folder.write("a.npy", file);
         assert_eq!(folder.prints("a.npy"), "[[1,2],[3,4]]");

@@ -45,7 +45,8 @@ impl<'a> Archive<'a> {
 /// The archive's only array, or `None` if it is a sparse matrix.
 pub fn read_dense<T: Number>(bytes: &[u8], element: ElementType) -> Result<Option<ArrayD<T>>> {
     let mut archive = Archive::open(bytes)?;
-    let names = archive.0.file_names().map(|name| Ok(name?.trim_end_matches(".npy").to_string()));
+    let stem = |name: &str| name.strip_suffix(".npy").unwrap_or(name).to_string();
+    let names = archive.0.file_names().map(|name| Ok(stem(&name?)));
     match &names.collect::<Result<Vec<_>>>()?[..] {
         [only] => archive.read(only, |file| file.to_array(element)).map(Some),
         names if names.iter().any(|name| name == "format") => Ok(None),
