@@ -44,6 +44,22 @@ fn text_from_an_older_mlir_or_another_project_gets_advice() {
         ("torch.aten.relu %t", "linalg-on-tensors"),
         ("tm_tensor.sort dimension(0) outs(%t : tensor<4xf32>)", "tm-tensor-to-loops"),
         (&format!("\"tfl.abs\"(%t) : {same}"), "tosa-converter-for-tflite"),
+        ("bufferization.to_buffer %t : memref<4xf32>", "tensor<...> to memref<...>"),
+        (
+            "linalg.map ins(%t : tensor<4xf32>) outs(%t : tensor<4xf32>) (%x: f32) { linalg.yield %x : f32 }",
+            "one for the output",
+        ),
+        (
+            "linalg.reduce ins(%t : tensor<4xf32>) outs(%t : tensor<4xf32>) dimensions = [] (%x: f32, %y: f32) { exp %x }",
+            "`math`",
+        ),
+        ("linalg.copy(%m, %m) : memref<4xf32>, memref<4xf32>", "`ins(...) outs(...)`"),
+        ("tosa.cond_if %t -> tensor<4xf32> {}", "%c : tensor<i1>"),
+        (
+            "tosa.transpose %t, %t : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>",
+            "before version 1.0",
+        ),
+        (&format!("\"tosa.clamp\"(%t) <{{nan_mode = \"PROPAGATE\"}}> : {same}"), "modes in quotes"),
         ("mine.op %t", "its own project"),
     ] {
         assert_refused(&plain(), &in_function(line), &["\nhelp: ", advice]);

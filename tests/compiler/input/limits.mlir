@@ -28,7 +28,7 @@ func.func private @f(%v: vector<2x32769xi8>) { return }
 // -----
 
 // PASS: limit-globals
-// ERROR: limit
+// ERROR: limit of 1900 MiB & bind them at load
 memref.global @g : memref<10000000000xf32> = dense<1.0>
 
 // -----
@@ -38,4 +38,27 @@ memref.global @g : memref<10000000000xf32> = dense<1.0>
 func.func @f(%t: tensor<*xf32>) -> tensor<*xf32> {
   %r = tosa.transpose %t {perms = array<i32: 1, 0>} : (tensor<*xf32>) -> tensor<*xf32>
   return %r : tensor<*xf32>
+}
+
+// -----
+
+// ERROR: the rank 65 is above the limit of 64
+func.func private @f(%t: memref<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) { return }
+
+// -----
+
+/// MLIR's parser would drop the attribute, and NaN would be propagated.
+// ERROR: modes in quotes & `nan_mode = IGNORE`
+func.func @f(%t: tensor<2xf32>) {
+  %r = tosa.maximum %t, %t {nan_mode = "IGNORE"} : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// ERROR: tosa.resize & modes in quotes
+!T = tensor<1x2x2x1xf32>
+func.func @f(%t: !T, %scale: !tosa.shape<4>, %none: !tosa.shape<2>) {
+  %r = tosa.resize %t, %scale, %none, %none {mode = "BILINEAR"} : (!T, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>) -> !T
+  return
 }

@@ -1,12 +1,13 @@
 //! Words a refusal in terms of what the user wrote, and says what to do about it.
 
 use mlir_memref_format::error::{Error, error, list};
-use mlir_memref_ir::{Ir, Op, Value};
+use mlir_memref_ir::{Attr, Ir, Op, Value};
 
 use super::source;
 
 pub(crate) const ELIDED: &str = "the module was printed without its weights: export it again with all of its constants, and with no `--mlir-elide-elementsattrs-if-larger`, `--mlir-elide-resource-strings-if-larger` or `large_elements_limit`";
 const OLD_TOSA: &str = "if this is TOSA from before version 1.0, export it again with a converter that writes 1.0, in which shapes, shifts and zero points are operands";
+pub(crate) const QUOTED_MODE: &str = "an older MLIR put TOSA's modes in quotes: MLIR 22 wants `nan_mode = IGNORE`, `rounding_mode = SINGLE_ROUND` or `mode = BILINEAR`";
 const OLD_SPARSE: &str = "this is an older MLIR's encoding. Write CSR as `{ map = (i, j) -> (i : dense, j : compressed) }`, and widths as `posWidth` and `crdWidth`";
 
 /// Dialects of other projects, and how to be rid of each.
@@ -39,11 +40,12 @@ const FRONT_ENDS: [(&str, &str); 7] = [
 ];
 
 /// Operations of older versions of MLIR, and what to write for them.
-const RENAMED: [(&str, &str); 25] = [
+const RENAMED: [(&str, &str); 27] = [
     ("func", "`func.func`"),
     ("br cond_br", "that of `cf`"),
     ("alloc dealloc load store dim", "that of `memref`"),
     ("addf subf mulf divf addi subi muli cmpf cmpi select index_cast", "that of `arith`"),
+    ("exp log sqrt rsqrt tanh sin cos powf absf", "that of `math`"),
     ("arith.maxf arith.minf", "`arith.maximumf` or `arith.minimumf`"),
     ("math.abs", "`math.absf`"),
     (
@@ -66,6 +68,7 @@ const RENAMED: [(&str, &str); 25] = [
     ("vector.matrix_multiply vector.flat_transpose", "`vector.contract` or `vector.transpose`"),
     ("sparse_tensor.pointers", "`sparse_tensor.positions`"),
     ("sparse_tensor.indices", "`sparse_tensor.coordinates`"),
+    ("sparse_tensor.insert", "`tensor.insert`"),
     ("sparse_tensor.pack sparse_tensor.unpack", "`sparse_tensor.assemble` or `disassemble`"),
     ("tosa.div tosa.int_div", "`tosa.intdiv`"),
     ("tosa.reduce_prod", "`tosa.reduce_product`"),
@@ -74,7 +77,7 @@ const RENAMED: [(&str, &str); 25] = [
 ];
 
 /// Words of MLIR's message, and the advice.
-const MESSAGES: [(&str, &str); 10] = [
+const MESSAGES: [(&str, &str); 19] = [
     ("resource does not exist", ELIDED),
     ("unexpected key: lvlTypes", OLD_SPARSE),
     ("unexpected key: dimLevelType", OLD_SPARSE),
@@ -90,6 +93,24 @@ const MESSAGES: [(&str, &str); 10] = [
         "expected 'output_shape'",
         "MLIR 22 wants the result's sizes: `[[0, 1]] output_shape [2, %n]`",
     ),
+    (
+        "'bufferization.to_buffer' invalid kind of type",
+        "MLIR 22 wants both types: `tensor<...> to memref<...>`",
+    ),
+    (
+        "'linalg.map' op expects number of operands to match",
+        "MLIR 22 wants an argument for each input, and then one for the output",
+    ),
+    ("region expects 2 args, got 0", "MLIR 22 wants the operands as `ins(...) outs(...)`"),
+    (
+        "'tosa.cond_if' expected type for condition",
+        "MLIR 22 wants the condition's type: `tosa.cond_if %c : tensor<i1> -> ...`",
+    ),
+    ("'tosa.transpose' op requires a single operand", OLD_TOSA),
+    ("'tosa.rescale' op requires attribute 'rounding_mode'", QUOTED_MODE),
+    ("'tosa.apply_scale' op requires attribute 'rounding_mode'", QUOTED_MODE),
+    ("'tosa.resize' op requires attribute 'mode'", QUOTED_MODE),
+    ("attribute `nan_mode` in property conversion", QUOTED_MODE),
     ("LLVMPointerType parameter", "pointers have lost their element types: write `!llvm.ptr`"),
 ];
 
@@ -103,10 +124,10 @@ pub(crate) fn advise(error: Error, source: &[u8], name: &str) -> Error {
         let is_marked = has("<\"elided_large_const\"") || has("<\"__elided__\"");
         (place.file() == name && is_marked).then_some(ELIDED)
     };
-    let advice = for_operation(&message).or_else(|| {
-        let known = MESSAGES.iter().find(|(words, _)| message.contains(words));
-        known.map(|(_, advice)| *advice).or_else(is_elided).map(String::from)
-    });
+    let known = MESSAGES.iter().find(|(words, _)| message.contains(words));
+    let advice = (known.map(|(_, advice)| advice.to_string()))
+        .or_else(|| for_operation(&message))
+        .or_else(|| is_elided().map(String::from));
     advice.into_iter().fold(error, Error::with_help)
 }
 
@@ -114,6 +135,9 @@ fn for_operation(message: &str) -> Option<String> {
     let look_up = |table: &[(&str, &'static str)], name: &str| {
         table.iter().find(|(names, _)| names.split(' ').any(|own| own == name)).map(|row| row.1)
     };
+    // Within linalg's regions, MLIR takes a name with no dialect for one of a nameless dialect.
+    let message =
+        message.replace("Dialect `' not found for custom op '", "unregistered operation '");
     let mut parts = message.split_once("` failed: ")?.1.split(['\'', '`']);
     let (before, name) = (parts.next()?, parts.next()?);
     let after = parts.next()?;
@@ -164,6 +188,10 @@ fn cannot_lower(op: Op) -> String {
         );
     }
     let types = |values: &[Value]| list(values.iter().map(|value| value.ty()));
+    if operands.is_empty() && results.is_empty() {
+        let ty = op.attr("type").and_then(Attr::as_ty).map(|ty| format!(" of type {ty}"));
+        return format!("the built-in pipelines cannot lower `{name}`{}", ty.unwrap_or_default());
+    }
     let is_dynamic = operands.iter().any(|operand| operand.ty().element_count().is_none());
     let advice = if is_dynamic && op.dialect() == "tosa" { ": give it static shapes" } else { "" };
     format!(

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use memchr::memchr3;
 use mlir_memref_format::error::{Location, Result, bail, error};
 
+use crate::input::advice::QUOTED_MODE;
 use crate::input::limits::MAX_NESTING;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -29,7 +30,8 @@ pub(crate) fn prepare<'a>(source: &'a [u8], name: &str) -> Result<Cow<'a, [u8]>>
     }
 }
 
-/// Finds binary data, or brackets nested so deeply that the parser would overflow its stack.
+/// Finds binary data, brackets nested so deeply that the parser would overflow its stack, or a mode
+/// that it would silently drop.
 fn first_fault(text: &[u8]) -> Option<(usize, String)> {
     // `<` is also a comparison in affine sets, so a closing bracket ends any that are left open.
     let mut open = Vec::new();
@@ -39,6 +41,11 @@ fn first_fault(text: &[u8]) -> Option<(usize, String)> {
         match byte {
             b'/' if rest.starts_with(b"/") => {
                 offset += rest.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(rest.len())
+            }
+            b'"' if rest.starts_with(b"IGNORE\"")
+                && ends_with_key(&text[..offset], b"nan_mode") =>
+            {
+                return Some((offset, QUOTED_MODE.into()));
             }
             b'"' => offset += string_length(rest),
             b'-' if rest.starts_with(b">") => offset += 1,
@@ -64,6 +71,12 @@ fn first_fault(text: &[u8]) -> Option<(usize, String)> {
         offset += 1;
     }
     None
+}
+
+fn ends_with_key(text: &[u8], key: &[u8]) -> bool {
+    text.trim_ascii_end()
+        .strip_suffix(b"=")
+        .is_some_and(|rest| rest.trim_ascii_end().ends_with(key))
 }
 
 /// The length of a string's contents and its closing quote.

@@ -14,6 +14,10 @@ use crate::marks::{CHECK, LENT};
 const STORE: &str = "ml_program.global_store";
 
 pub(crate) fn lower(module: Op) {
+    // Nothing lowers these, and their refusal should not be that the global is missing.
+    if !module.find(&["ml_program.global_load_graph", "ml_program.global_store_graph"]).is_empty() {
+        return;
+    }
     let mut buffers = HashMap::new();
     for global in module.body().ops().into_iter().filter(|op| op.is("ml_program.global")) {
         let ty = global.attr("type").and_then(Attr::as_ty);
