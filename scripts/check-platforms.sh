@@ -51,15 +51,20 @@ build_libraries() (
   local folder=$work/$1 build=("$memref" build --target "$1")
   echo "== $1: memref build"
   rm -rf "$folder" && mkdir -p "$folder"
-  cd tests/fixtures/format_1
+  # Their tests expect a function that cannot be called, and that `cbrt` is libm's.
+  cp tests/fixtures/format_1/*.mlir "$folder" && cd "$folder"
+  sed -i 's/vector<4xf32>/tuple<&>/' values.mlir
   for name in values sparse imports globals memory; do
     "${build[@]}" $name.mlir --output "$folder/$name.$2"
   done
-  "${build[@]}" threads.mlir --output "$folder/threads.$2" --threads 2
-  cd ../../platforms
+  "${build[@]}" threads.mlir --output "$folder/threads.$2" --threads 2 --exact-arithmetic
+  cd "$checkout/tests/platforms"
   "${build[@]}" kernels.mlir --output "$folder/kernels.$2"
   "${build[@]}" kernels.mlir --output "$folder/kernels_tuned.$2" --cpu "$3"
   "${build[@]}" kernels.mlir --output "$folder/kernels_best.$2" --cpu "$4"
+  "${build[@]}" fast.mlir --output "$folder/fast.$2"
+  "${build[@]}" fast.mlir --output "$folder/fast_tuned.$2" --cpu "$3" --threads 2
+  "${build[@]}" fast.mlir --output "$folder/fast_plain.$2" --pipeline plain
   "$memref" build kernels.mlir --target aarch64-apple-darwin --output "$folder/mac.dylib"
 )
 

@@ -8,6 +8,7 @@ mod buffers;
 mod counting;
 #[path = "../no_llvm/descriptors.rs"]
 mod descriptors;
+mod fast;
 mod loading;
 #[path = "../no_llvm/released_format_1.rs"]
 mod released_format_1;
