@@ -155,7 +155,7 @@ impl LoadOptions {
             |global: &&Global| global.is_extern && !self.weights.contains_key(&global.name);
         if let Some(Global { name, ty, .. }) = manifest.globals.iter().find(is_unbound) {
             bail!(
-                Unverified,
+                Load,
                 "no weight was given for @{name} ({ty}): give an array to `LoadOptions::weight`"
             );
         }

@@ -49,7 +49,7 @@ impl Function {
     ///
     /// # Errors
     ///
-    /// Fails if `work` does, or unless the code was compiled with `Compiler::profile`.
+    /// Fails if `work` does or never calls the copy, or unless the code was compiled with `Compiler::profile`.
     pub fn profile<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<Profile> {
         let sites = &self.module.instance.sites;
         let own = self.module.functions.iter().position(|(name, _)| name == self.name());
@@ -58,7 +58,13 @@ impl Function {
         })?;
         let recording = Arc::<Mutex<Recording>>::default();
         work(&self.watched(|watch| watch.recording = Some((recording.clone(), own))))?;
-        Ok(Profile::new(sites, &recording.lock().unwrap_or_else(PoisonError::into_inner)))
+        let profile =
+            Profile::new(sites, &recording.lock().unwrap_or_else(PoisonError::into_inner));
+        if profile.calls() == 0 {
+            let advice = "nothing was profiled: call the copy that the closure is given";
+            return Err(self.blame(error!(Mismatch, "{advice}")));
+        }
+        Ok(profile)
     }
 
     fn require_polls(&self) -> Result<()> {

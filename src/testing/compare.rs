@@ -1,7 +1,7 @@
 //! Comparing two forms of the same code.
 
 use super::{Tolerance, compare_values};
-use crate::call::{Arg, Function, Value};
+use crate::call::{Arg, Function, Module, Value};
 use crate::error::{Result, bail};
 
 /// Borrows values as the arguments of a call, which may write to them.
@@ -41,13 +41,32 @@ pub fn compare_functions(
     Ok(())
 }
 
-/// Compiles a module in two ways, and [compares](compare_functions) each of its public functions on
-/// [random arguments](super::random_arguments), from each of the seeds 0, 1 and 2.
+/// [Compares](compare_functions) each public function of `expected` with its namesake in `actual`, on
+/// [random arguments](super::random_arguments) from each of the seeds 0, 1 and 2.
 ///
 /// # Errors
 ///
-/// Names the first difference and its seed. Also fails if either cannot be compiled, loaded or called,
-/// or if the module has no public function.
+/// Names the first difference and its seed. Also fails if a call does, or if there is no public function.
+pub fn compare_modules(actual: &Module, expected: &Module, tolerance: Tolerance) -> Result<()> {
+    if expected.function_names().len() == 0 {
+        bail!(UnknownFunction, "the module has no public functions to compare");
+    }
+    for name in expected.function_names() {
+        let (actual, expected) = (actual.function(name)?, expected.function(name)?);
+        for seed in 0..3 {
+            let arguments = super::random_arguments(expected.signature(), seed)?;
+            compare_functions(&actual, &expected, &arguments, tolerance)
+                .map_err(|error| error.context(format_args!("with seed {seed}")))?;
+        }
+    }
+    Ok(())
+}
+
+/// Compiles a module in two ways, custom pipelines included, and [compares](compare_modules) the two.
+///
+/// # Errors
+///
+/// As for [`compare_modules`], and if either cannot be compiled or loaded.
 ///
 /// # Safety
 ///
@@ -66,16 +85,5 @@ pub unsafe fn compare_compilers(
         module.map_err(|error| error.context(role))
     };
     let (theirs, ours) = (load(expected, "the reference")?, load(actual, "the code under test")?);
-    if theirs.function_names().len() == 0 {
-        bail!(UnknownFunction, "the module has no public functions to compare");
-    }
-    for name in theirs.function_names() {
-        let (actual, expected) = (ours.function(name)?, theirs.function(name)?);
-        for seed in 0..3 {
-            let arguments = super::random_arguments(expected.signature(), seed)?;
-            compare_functions(&actual, &expected, &arguments, tolerance)
-                .map_err(|error| error.context(format_args!("with seed {seed}")))?;
-        }
-    }
-    Ok(())
+    compare_modules(&ours, &theirs, tolerance)
 }

@@ -17,7 +17,7 @@ mod random;
 pub use close::{Tolerance, compare_values};
 #[cfg(any(feature = "jit", docsrs))]
 pub use compare::compare_compilers;
-pub use compare::{args, compare_functions};
+pub use compare::{args, compare_functions, compare_modules};
 pub use random::{random_arguments, random_value};
 
 /// What `assert_close!` takes.

@@ -40,6 +40,20 @@ fn two_compilers_are_compared_on_every_function() {
 }
 
 #[test]
+fn two_modules_are_compared_with_no_unsafe() {
+    let load = |operation: &str| {
+        let source = format!(
+            "func.func @f(%x: i32, %y: i32) -> i32 {{ %r = arith.{operation} %x, %y : i32 return %r : i32 }}"
+        );
+        plain().compile(source).unwrap().load_verified().unwrap()
+    };
+    let (sum, difference) = (load("addi"), load("subi"));
+    testing::compare_modules(&sum, &sum, Tolerance::new()).unwrap();
+    let outcome = testing::compare_modules(&difference, &sum, Tolerance::new());
+    assert_fails(outcome, ErrorKind::Mismatch, &["@f: result 0"]);
+}
+
+#[test]
 fn a_printer_gets_what_the_kernel_prints() {
     let (f, heard) = (function(PRINTER), Arc::new(Mutex::new(String::new())));
     let keep = heard.clone();

@@ -72,7 +72,7 @@ fn a_profile_needs_marks_and_survives_a_failed_call() {
         f.call(args![&[2]])
     });
     assert_eq!(row(&profile.unwrap(), "arith.divsi"), (2, "loops", 2));
-    assert_eq!(f.profile(|_| Ok(())).unwrap().to_string().lines().count(), 1);
+    assert_fails(f.profile(|_| Ok(())), ErrorKind::Mismatch, &["nothing was profiled"]);
 }
 
 #[test]

@@ -41,14 +41,16 @@ fn the_error_names_the_first_operation_in_the_way() {
 
 #[test]
 fn a_weight_must_be_given_as_an_array() {
-    let source = "memref.global constant @w : memref<2xf32>
+    // The program has a symbol of this name, which must not stand in.
+    let source = "memref.global constant @environ : memref<2xf32>
         func.func @f(%i: index) -> f32 {
-          %w = memref.get_global @w : memref<2xf32>
+          %w = memref.get_global @environ : memref<2xf32>
           %r = memref.load %w[%i] : memref<2xf32>
           return %r : f32 }";
     let compiled = Compiler::new().compile(source).unwrap();
-    assert_eq!(compiled.load_verified().unwrap_err().kind(), ErrorKind::Unverified);
-    let options = LoadOptions::new().weight("w", mlir_memref::ndarray::array![3.0f32, 4.0]);
+    let words = ["no weight was given for @environ"];
+    crate::support::assert_fails(compiled.load_verified(), ErrorKind::Load, &words);
+    let options = LoadOptions::new().weight("environ", mlir_memref::ndarray::array![3.0f32, 4.0]);
     let function = compiled.load_verified_with(&options).unwrap().function("f").unwrap();
     assert_eq!(function.call(args![1isize]).unwrap()[0].scalar::<f32>().unwrap(), 4.0);
     #[cfg(feature = "safetensors")]

@@ -95,6 +95,7 @@ fn comparing(value: &Value, array: &Array<f32, Ix1>) {
     let _: fn(&mut [Value]) -> Vec<Arg<'_>> = testing::args;
     let _: fn(&Value, &Value, Tolerance) -> Result<()> = testing::compare_values;
     let _: fn(&Function, &Function, &[Value], Tolerance) -> Result<()> = testing::compare_functions;
+    let _: fn(&Module, &Module, Tolerance) -> Result<()> = testing::compare_modules;
     assert_close!(value, array);
     assert_close!(array, [1.0f32], rtol = 1e-5, atol = 0.0, ulps = 1);
 }

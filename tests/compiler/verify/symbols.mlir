@@ -25,16 +25,6 @@ func.func private @llvm.trap()
 
 // -----
 // OPTIONS: plain O0
-// VERDICT: no weight was given for @environ
-memref.global @environ : memref<4xi64>
-func.func @f(%i: index) -> i64 {
-  %all = memref.get_global @environ : memref<4xi64>
-  %r = memref.load %all[%i] : memref<4xi64>
-  return %r : i64
-}
-
-// -----
-// OPTIONS: plain O0
 // VERDICT: `memref.global` @odd & cannot be given one at load
 memref.global @odd : memref<4xi24>
 

@@ -86,7 +86,7 @@ fn kind_of(generic: &Generic) -> &'static str {
     if touches_sparse(generic.op) {
         "no kernel is for this sparse operation, which MLIR's sparsifier lowers"
     } else if generic.reductions.contains(&true) {
-        "its body is not `output += a * b`"
+        "it is a reduction, but no sum of products"
     } else {
         ELEMENTWISE
     }
