@@ -270,6 +270,13 @@ impl Encoding {
         self
     }
 
+    #[doc(hidden)]
+    #[must_use]
+    pub fn ordered(mut self) -> Self {
+        self.levels.iter_mut().for_each(|level| level.ordered = true);
+        self
+    }
+
     /// The same storage, for the tensor whose axes are this one's levels.
     #[doc(hidden)]
     pub fn by_levels(&self) -> Self {

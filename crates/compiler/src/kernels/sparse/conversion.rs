@@ -46,7 +46,7 @@ pub(super) fn convert(b: Builder, source: &Entries, form: &Form) -> Entries {
     if form.has_blocks() {
         return gather_blocks(b, source, form);
     }
-    let needs_order = form.is_ordered || form.is_nested;
+    let needs_order = form.needs_order || form.is_nested;
     let unsorted = if needs_order { source.form.levels_to_sort(form) } else { 0 };
     sorted(b, source, form, unsorted)
 }

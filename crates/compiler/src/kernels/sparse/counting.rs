@@ -67,7 +67,7 @@ fn list_form(from: &Form, to: &Form) -> Form {
     let widest = std::cmp::max_by_key(from.coordinate, to.coordinate, |&ty| bits(ty));
     let is_narrower = list.keys.iter().all(is_listed) && bits(widest) < bits(list.coordinate);
     let coordinate = if is_narrower { widest } else { list.coordinate };
-    Form { is_ordered: false, is_interleaved: true, coordinate, ..list }
+    Form { is_ordered: false, needs_order: false, is_interleaved: true, coordinate, ..list }
 }
 
 /// Makes one value of `source` into an entry of `target`.

@@ -29,6 +29,8 @@ pub(super) struct Form {
     /// The levels whose coordinates are stored.
     pub listed: Range<usize>,
     pub is_ordered: bool,
+    /// Whether any listed level is ordered, though others may not be.
+    pub needs_order: bool,
     /// Whether an entry's coordinates lie side by side in one buffer.
     pub is_interleaved: bool,
     /// Whether entries share the coordinates of their outer levels, as in CSF.
@@ -76,6 +78,7 @@ impl Form {
         is_known.then(|| Self {
             keys: levels.iter().map(|own| Key { axis: own.axis(), part: own.part() }).collect(),
             is_ordered: levels.iter().all(Level::is_ordered),
+            needs_order: levels[listed.clone()].iter().any(Level::is_ordered),
             is_interleaved: last.format() == LevelFormat::Singleton && !last.is_soa(),
             is_nested: runs > 1,
             position: buffers[0].element(),
@@ -102,6 +105,7 @@ impl Form {
             keys,
             listed,
             is_ordered: true,
+            needs_order: true,
             is_interleaved: false,
             is_nested: false,
             position: index,

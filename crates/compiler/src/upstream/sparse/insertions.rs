@@ -145,8 +145,12 @@ fn check_order(empty: Op, ty: &SparseType, inserts: &[Op]) {
     // Dense levels at the end have room for their elements in any order.
     let all = ty.encoding().levels();
     let dense = all.iter().rev().take_while(|level| level.format() == LevelFormat::Dense).count();
-    let levels = &all[..all.len() - dense];
-    if inserts.is_empty() || levels.is_empty() || levels.iter().any(|level| !level.is_ordered()) {
+    // So have those from an unordered one on, unless a dense level lies among them.
+    let listed = all[..all.len() - dense].iter().enumerate().rev();
+    let listed = listed.take_while(|(_, level)| level.format() != LevelFormat::Dense);
+    let unordered = listed.filter(|(_, level)| !level.is_ordered()).map(|(number, _)| number).min();
+    let levels = &all[..unordered.unwrap_or(all.len() - dense)];
+    if inserts.is_empty() || levels.is_empty() {
         return;
     }
     let b = Builder::before(empty);
@@ -155,7 +159,7 @@ fn check_order(empty: Op, ty: &SparseType, inserts: &[Op]) {
     (0..levels.len()).for_each(|level| b.store(b.index(-1), last, &[b.index(level as i64)]));
     for &insert in inserts {
         let b = Builder::before(insert);
-        let mut is_later = b.boolean(dense > 0);
+        let mut is_later = b.boolean(levels.len() < all.len());
         for (number, level) in levels.iter().enumerate().rev() {
             let (index, slot) = (insert.operand(2 + level.axis()), [b.index(number as i64)]);
             let now = match level.part() {

@@ -27,7 +27,6 @@ pub(crate) use presence::case as inline_case;
 pub(crate) use widths::require_fit;
 
 use mlir_memref_format::error::{Error, Result};
-use mlir_memref_format::signature::SparseType;
 use mlir_memref_ir::{Block, Builder, Ir, Op};
 
 use crate::analysis::sparse::sparse_type;
@@ -100,6 +99,8 @@ pub(crate) fn guard_rewrites(module: Op) {
 
 /// What must be mended in the operations that the sparsifier will lower.
 pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
+    let fillings = ir.module().find(&["sparse_tensor.convert", "sparse_tensor.concatenate"]);
+    fillings.into_iter().for_each(orders::sort_result);
     for op in ir.module().descendants() {
         match op.name() {
             "sparse_tensor.convert" | "sparse_tensor.reorder_coo" => copy_before_sorting(op),
@@ -157,9 +158,7 @@ fn sparse_generics(module: Op) -> impl Iterator<Item = Generic> {
 
 /// Converting from an unordered coordinate list sorts its buffers in place.
 fn copy_before_sorting(op: Op) {
-    let is_unordered =
-        |ty: SparseType| ty.encoding().levels().iter().any(|level| !level.is_ordered());
-    if sparse_type(op.operand(0).ty()).is_some_and(is_unordered) {
+    if orders::is_unordered(op.operand(0).ty()) {
         op.set_operand(0, Builder::before(op).copy_tensor(op.operand(0)));
     }
 }

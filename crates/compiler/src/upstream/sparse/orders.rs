@@ -1,9 +1,9 @@
-//! Converts the inputs whose entries the sparsifier would walk in the wrong order.
+//! Converts the tensors whose entries the sparsifier would walk, or write, in the wrong order.
 
 use mlir_memref_format::signature::{Level, Part};
-use mlir_memref_ir::Builder;
+use mlir_memref_ir::{Builder, Op, Ty};
 
-use super::densify::{convert, csf_type};
+use super::densify::{convert, csf_type, encoded};
 use super::{sparse_type, vanishes};
 use crate::analysis::structured::{Generic, Operand};
 
@@ -22,6 +22,27 @@ pub(super) fn convert_inputs(generic: &Generic) {
             generic.op.set_operand(position, convert(b, input.value, ty));
         }
     }
+}
+
+/// The sparsifier does not sort for a result that has any unordered level. So one that needs some
+/// order is made wholly in order first.
+pub(super) fn sort_result(op: Op) {
+    let (result, ty) = (op.result(), op.result().ty());
+    if let Some(sparse) = sparse_type(ty).filter(|_| is_unordered(ty) && needs_order(ty)) {
+        let ordered = encoded(ty, sparse.encoding().clone().ordered());
+        result.retype(ordered, |b, ty| convert(b, result, ty));
+    }
+}
+
+pub(super) fn is_unordered(ty: Ty) -> bool {
+    sparse_type(ty).is_some_and(|ty| !ty.encoding().levels().iter().all(Level::is_ordered))
+}
+
+/// Of the sparse formats, only a wholly unordered coordinate list can be filled in any order.
+pub(super) fn needs_order(ty: Ty) -> bool {
+    sparse_type(ty).is_some_and(|ty| {
+        ty.encoding().runs().count() > 1 || ty.encoding().levels().iter().any(Level::is_ordered)
+    })
 }
 
 /// Nothing, if the operand is dense.
