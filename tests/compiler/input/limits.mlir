@@ -22,6 +22,20 @@ func.func private @f(%v: vector<2x32769xi8>) { return }
 
 // -----
 
+/// Taking one for the other would let `@f` write to an argument that is only lent.
+// ERROR: is not UTF-8
+func.func private @"\FF"(%m: memref<f32>, %x: f32) {
+  memref.store %x, %m[] : memref<f32>
+  return
+}
+func.func private @"\FE"(%m: memref<f32>, %x: f32) { return }
+func.func @f(%m: memref<f32>, %x: f32) {
+  call @"\FF"(%m, %x) : (memref<f32>, f32) -> ()
+  return
+}
+
+// -----
+
 // ERROR: torch
 "torch.aten.relu"() : () -> ()
 

@@ -35,6 +35,10 @@ pub(crate) fn check_source(ir: &Ir, may_drop: bool) -> Result<()> {
                 format_args!("`{}` is of a dialect that upstream MLIR lacks", op.spelled_name()),
             ));
         }
+        // Names are compared as text, in which all such bytes look alike.
+        if op.symbol().contains(char::REPLACEMENT_CHARACTER) {
+            return Err(ir.error_at(op, format_args!("the name @{} is not UTF-8", op.symbol())));
+        }
         if op.is("vector.vscale") || op.is("llvm.intr.vscale") {
             return Err(ir.error_at(
                 op,
