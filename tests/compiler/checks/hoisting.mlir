@@ -150,3 +150,16 @@ func.func @last() -> index {
   %x = affine.load %kept[3] : memref<4xindex>
   return %x : index
 }
+
+// -----
+/// The bounds of a loop that threads share may be too far apart to subtract.
+// OPTIONS: threads=1,3
+// RUN: @f([0, 0, 0], 1, 3) -> arg0 = [0, 1, 2]
+// RUN: @f([0, 0, 0], 100, -9223372036854775800) -> arg0 = [0, 0, 0]
+// RUN: @f([0, 0, 0], -9223372036854775800, 100) fails: index -9223372036854775800 is out
+func.func @f(%a: memref<?xindex>, %start: index, %end: index) {
+  affine.for %i = %start to %end {
+    affine.store %i, %a[%i] : memref<?xindex>
+  }
+  return
+}

@@ -64,9 +64,7 @@ impl Outliner {
 
     fn replace(&mut self, nest: Op, is_disjoint: bool, work: Option<Value>) {
         let (b, is_parallel) = (Builder::before(nest), work.is_some());
-        let range = work.map_or_else(Vec::new, |work| {
-            vec![b.index(0), b.sub(nest.operand(1), nest.operand(0)), work]
-        });
+        let range = work.map_or_else(Vec::new, |work| vec![b.index(0), iterations(b, nest), work]);
         let leading = vec![b.context.index(); range.len()];
         let Outlined { function, captures, last: copy } =
             outline(self.module, "nest", &leading, &[nest]);
@@ -164,6 +162,15 @@ fn tokens(function: Op) -> Vec<Token> {
         }
     }
     tokens
+}
+
+/// How often a loop with step 1 runs, if that is positive. Its bounds may be too far apart to subtract.
+fn iterations(b: Builder, repeat: Op) -> Value {
+    let (start, end) = (repeat.operand(0), repeat.operand(1));
+    match start.integer() {
+        Some(0) => end,
+        _ => b.apply("arith.minui", &[b.sub(b.max(start, end), start), b.index(i64::MAX)]),
+    }
 }
 
 /// Roughly how many scalar operations `op` runs, computed at `b`, before `nest`.
