@@ -44,8 +44,9 @@ unsafe extern "C" fn copy(element_size: isize, from: &[u64; 2], to: &[u64; 2]) {
     let as_bytes = |unranked| {
         // SAFETY: the kernel passes valid descriptors.
         let (words, mut array) = unsafe { read_unranked(ElementType::I8, unranked)? };
-        array.data = array.data.wrapping_offset(words[2] as isize * (element_size - 1));
-        array.strides.iter_mut().for_each(|stride| *stride *= element_size);
+        // An empty view may have any offset, and an axis of length 1 any stride.
+        array.data = array.data.wrapping_offset((words[2] as isize).wrapping_mul(element_size - 1));
+        array.strides.iter_mut().for_each(|stride| *stride = stride.wrapping_mul(element_size));
         array.shape.push(element_size.unsigned_abs());
         array.strides.push(1);
         Some(array)

@@ -27,3 +27,18 @@ func.func @whole(%m: memref<$SHAPE>) {
   %cast = vector.type_cast %m : memref<$SHAPE> to memref<vector<$SHAPE>>
   return
 }
+
+// -----
+/// An offset or a stride that addresses nothing may be any number.
+// VERDICT: verified
+// RUN: @f([1, 2, 3], 1, 1, 4611686018427387904) -> [2]
+// RUN: @f([1, 2, 3], 4611686018427387904, 0, 1) -> zeros:0
+!View = memref<?xi32, strided<[?], offset: ?>>
+func.func @f(%m: memref<?xi32>, %offset: index, %size: index, %stride: index) -> memref<?xi32> {
+  %view = memref.subview %m[%offset] [%size] [%stride] : memref<?xi32> to !View
+  %copy = memref.alloc(%size) : memref<?xi32>
+  %from = memref.cast %view : !View to memref<*xi32>
+  %to = memref.cast %copy : memref<?xi32> to memref<*xi32>
+  memref.copy %from, %to : memref<*xi32> to memref<*xi32>
+  return %copy : memref<?xi32>
+}
