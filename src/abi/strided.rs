@@ -63,7 +63,7 @@ impl Strided {
     /// Reads the words of a ranked descriptor, refusing sizes that no array can have.
     pub fn from_descriptor(element: ElementType, words: &[u64]) -> Result<Self> {
         let array = Self::from_valid_descriptor(element, words);
-        if shape::element_count(&array.shape, element.size()).is_none() || array.bytes().is_none() {
+        if array.packed_size().is_none() || array.bytes().is_none() {
             let sizes: Vec<_> = array.shape.iter().map(|&size| size as i64).collect();
             bail!(
                 InvalidData,
@@ -100,6 +100,15 @@ impl Strided {
 
     pub fn is_aligned(&self) -> bool {
         self.data.addr().is_multiple_of(self.element.alignment())
+    }
+
+    pub fn is_row_major(&self) -> bool {
+        shape::is_row_major(&self.shape, &self.strides)
+    }
+
+    /// The bytes that the elements would take with no gaps, unless no array can be so large.
+    pub fn packed_size(&self) -> Option<usize> {
+        Some(shape::element_count(&self.shape, self.element.size())? * self.element.size())
     }
 
     /// The addresses that the elements span, unless they overflow.
@@ -158,6 +167,9 @@ impl Strided {
         // SAFETY: passed on to the caller.
         unsafe {
             match self.element.size() {
+                _ if self.is_row_major() && target.is_row_major() => {
+                    self.data.copy_to(target.data, self.packed_size().unwrap_or(0))
+                }
                 1 => self.copy_as::<[u8; 1]>(target),
                 2 => self.copy_as::<[u8; 2]>(target),
                 4 => self.copy_as::<[u8; 4]>(target),

@@ -27,7 +27,6 @@ pub(super) struct Staging {
 #[derive(Debug)]
 enum Temporary {
     Copy { copy: OwnedArray, write_back: Option<Strided> },
-    WrittenBooleans(Strided),
     RankedDescriptor { _words: Vec<u64> },
     Positions { _indices: Indices<'static> },
 }
@@ -61,7 +60,7 @@ impl Staging {
                 {
                     bail!(Mismatch, "the function may write to this {ty}, {why}");
                 }
-                self.write_array(ty, parameter.is_written(), array, words)
+                self.write_array(ty, parameter, array, words)
             }
             (Type::Sparse(ty), .., Some(storage)) if is_acceptable(storage, ty) => {
                 self.write_sparse(ty, storage, words)
@@ -73,17 +72,14 @@ impl Staging {
     fn write_array(
         &mut self,
         ty: &ArrayType,
-        is_written: bool,
+        parameter: &Parameter,
         original: &Strided,
         words: &mut [u64],
     ) -> Result<()> {
         let mut array = original.clone();
         match fitting_strides(ty, &array) {
             Some(strides) => array.strides = strides,
-            None => array = self.copy(ty, is_written, original)?,
-        }
-        if is_written && array.element == ElementType::Bool {
-            self.temporaries.push(Temporary::WrittenBooleans(original.clone()));
+            None => array = self.copy(ty, parameter, original)?,
         }
 
         let rank = array.shape.len();
@@ -110,7 +106,7 @@ impl Staging {
         Ok(())
     }
 
-    fn copy(&mut self, ty: &ArrayType, is_written: bool, array: &Strided) -> Result<Strided> {
+    fn copy(&mut self, ty: &ArrayType, parameter: &Parameter, array: &Strided) -> Result<Strided> {
         let describe =
             || format!("an array of shape {:?} and strides {:?}", array.shape, array.strides);
         if !self.allow_copies {
@@ -120,8 +116,12 @@ impl Staging {
                 describe()
             );
         }
-        if shape::element_count(&array.shape, array.element.size()).is_none() {
+        if array.packed_size().is_none() {
             bail!(OutOfMemory, "{} is too large to copy", describe());
+        }
+        if parameter.is_donor() {
+            // `hand_over_donors` makes this copy, and gives the frame its address.
+            return Ok(Strided::contiguous(array.element, std::ptr::null_mut(), &array.shape));
         }
         let strides = match ty.strides() {
             Some(declared) => shape::complete_strides(&array.shape, declared)
@@ -132,8 +132,10 @@ impl Staging {
         // SAFETY: the argument borrows these elements.
         let copy = unsafe { OwnedArray::copy_of(array, strides)? };
         let strided = copy.strided().clone();
-        self.temporaries
-            .push(Temporary::Copy { copy, write_back: is_written.then(|| array.clone()) });
+        self.temporaries.push(Temporary::Copy {
+            copy,
+            write_back: parameter.is_written().then(|| array.clone()),
+        });
         Ok(strided)
     }
 
@@ -180,17 +182,30 @@ impl Staging {
     #[inline]
     pub unsafe fn write_back(&self) {
         for temporary in &self.temporaries {
-            // SAFETY: only arguments that were borrowed with `&mut` are written.
-            unsafe {
-                match temporary {
-                    Temporary::Copy { copy, write_back: Some(original) } => {
-                        copy.strided().copy_to(original)
-                    }
-                    Temporary::WrittenBooleans(array) => array.normalize_booleans(),
-                    _ => {}
-                }
+            if let Temporary::Copy { copy, write_back: Some(original) } = temporary {
+                // SAFETY: only arguments that were borrowed with `&mut` are written.
+                unsafe { copy.strided().copy_to(original) }
             }
         }
+    }
+}
+
+/// Leaves only 0 and 1 in every array of booleans that a call may have written.
+///
+/// # Safety
+///
+/// The arguments have been checked against the signature. They and the outputs are still borrowed.
+pub(super) unsafe fn tidy_booleans(
+    signature: &Signature,
+    arguments: &[Arg<'_>],
+    outputs: &[Option<Strided>],
+) {
+    let written = signature.parameters().iter().zip(arguments).filter_map(|(parameter, own)| {
+        own.dense().filter(|_| parameter.is_written() || own.is_donated)
+    });
+    for array in written.chain(outputs.iter().flatten()) {
+        // SAFETY: each of these was borrowed with `&mut`.
+        unsafe { array.normalize_booleans() };
     }
 }
 
@@ -211,8 +226,7 @@ fn write_row_major(words: &mut [u64], data: *const u8, shape: &[usize]) {
 /// The strides with which the kernel can use the array where it lies, if there are any.
 fn fitting_strides(ty: &ArrayType, array: &Strided) -> Option<shape::Strides> {
     let Some(declared) = ty.strides() else {
-        return shape::is_row_major(&array.shape, &array.strides)
-            .then(|| shape::row_major_strides(&array.shape));
+        return array.is_row_major().then(|| shape::row_major_strides(&array.shape));
     };
     let fit = |((&size, &stride), &declared): ((&usize, &isize), &Option<isize>)| match declared {
         _ if size == 1 || array.is_empty() => Some(declared.unwrap_or(stride.max(1))),

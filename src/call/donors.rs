@@ -1,9 +1,9 @@
 //! Gives the kernel memory to work in for each donor: the caller's if it is donated, and a copy if not.
 
 use super::{Arg, Callable, Callee, Function};
-use crate::abi::shape::is_row_major;
+use crate::abi::strided::Strided;
 use crate::runtime::Demand;
-use crate::runtime::table::{Purpose, Wish};
+use crate::runtime::table::Purpose;
 
 impl Function {
     /// Returns false, with the call failed, if there is no memory.
@@ -19,28 +19,25 @@ impl Function {
         {
             let Some(array) = argument.dense().filter(|_| parameter.is_donor()) else { continue };
             let (words, element) = (&mut frame[layout.argument(index)], array.element);
-            let size = array.shape.iter().product::<usize>() * element.size();
-            let is_kernels = if argument.is_donated && is_row_major(&array.shape, &array.strides) {
+            let purpose = parameter
+                .donated_to()
+                .map_or(Purpose::Temporary, |result| Purpose::Result(result, element));
+            let demand = Demand::for_copy(array, purpose);
+            let is_kernels = if argument.is_donated && array.is_row_major() {
                 // Once the kernel has freed it, it can be lent again for the result.
                 let occupy = |result| {
-                    instance
-                        .with_state(|state| state.heap.scratch.as_mut()?.occupy(result, size, 1, 0))
+                    instance.with_state(|state| {
+                        state.heap.scratch.as_mut()?.occupy(result, demand.size, 1, 0)
+                    })
                 };
                 parameter.donated_to().and_then(occupy).is_some()
             } else {
-                let purpose = parameter
-                    .donated_to()
-                    .map_or(Purpose::Temporary, |result| Purpose::Result(result, element));
-                let wish = Wish { is_zeroed: false, purpose };
-                let copy = instance.allocate(Demand { size, alignment: 1, wish });
+                let copy = instance.allocate(demand);
                 if copy.is_null() {
                     return false;
                 }
-                // SAFETY: the frame describes `size` row-major bytes, and the copy is apart from them.
-                unsafe {
-                    let source = std::ptr::with_exposed_provenance(words[1] as usize);
-                    copy.copy_from_nonoverlapping(source, size);
-                }
+                // SAFETY: the argument is borrowed, and the memory is long enough and apart from it.
+                unsafe { array.copy_to(&Strided::contiguous(element, copy, &array.shape)) };
                 words[1] = copy.expose_provenance() as u64;
                 true
             };

@@ -7,7 +7,7 @@ use mlir_memref_format::formula::Formula;
 use mlir_memref_format::manifest::ResultShape;
 
 use super::arg::Source;
-use super::arguments::{Staging, check_count, check_tied_sizes};
+use super::arguments::{Staging, check_count, check_tied_sizes, tidy_booleans};
 use super::direct::Direct;
 use super::results::ResultReader;
 use super::{Arena, Arg, Loaded, Params, Results, Turn, TypedFunction, Value};
@@ -58,11 +58,7 @@ pub(crate) trait Adapter: Send + Sync {
 }
 
 impl Callable {
-    pub fn new(name: &str, signature: Signature, callee: Callee) -> Arc<Self> {
-        Self::with_shapes(name, signature, callee, [])
-    }
-
-    pub fn with_shapes<'a>(
+    pub fn new<'a>(
         name: &str,
         signature: Signature,
         callee: Callee,
@@ -257,7 +253,7 @@ impl Function {
                     );
                     outputs.deliver(&mut reader, strays, self.module.allow_copies, read)
                 });
-                outputs.tidy_booleans(arguments);
+                tidy_booleans(signature, arguments, outputs.arrays());
                 if has_arena && let Some(mut lent) = heap.scratch.take() {
                     lent.settle();
                     *scratch = Some(lent);

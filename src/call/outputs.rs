@@ -15,7 +15,7 @@ use crate::abi::shape::{self, Shape};
 use crate::abi::strided::Strided;
 use crate::element::ElementType;
 use crate::error::{Error, Result, bail, error};
-use crate::runtime::table::{Purpose, Wish};
+use crate::runtime::table::Purpose;
 use crate::runtime::{Demand, Place};
 use crate::signature::{Signature, Type};
 
@@ -52,13 +52,14 @@ impl Outputs {
         arguments: &[Arg<'_>],
         outputs: impl ExactSizeIterator<Item = Option<&'a Arg<'b>>>,
     ) -> Result<()> {
-        check_count(signature, arguments.len())?;
         self.arrays.clear();
         self.receive_donations(signature, arguments);
         self.arrays.resize(signature.results().len(), None);
         self.spans.clear();
         let expected = self.arrays.iter().filter(|array| array.is_none()).count();
         if outputs.len() != expected {
+            // A donated argument may be what is missing.
+            check_count(signature, arguments.len())?;
             bail!(
                 Mismatch,
                 "expected {expected} output{}, got {}: the signature is {signature}{}",
@@ -109,7 +110,7 @@ impl Outputs {
                 }
                 None => is_known = false,
             }
-            if !function.module.allow_copies && !shape::is_row_major(&array.shape, &array.strides) {
+            if !function.module.allow_copies && !array.is_row_major() {
                 let why = format!("its output has the strides {:?}", array.strides);
                 return Err(in_result(result, needs_copy(&why)));
             }
@@ -148,7 +149,7 @@ impl Outputs {
     pub fn places(&self, is_known: bool) -> impl Iterator<Item = Option<Place>> {
         self.arrays.iter().map(move |array| {
             let array = array.as_ref()?;
-            let is_lent = is_known && shape::is_row_major(&array.shape, &array.strides);
+            let is_lent = is_known && array.is_row_major();
             array.data.expose_provenance();
             Some(Place { bytes: array.bytes().filter(|_| is_lent).unwrap_or(0..0), taken: None })
         })
@@ -183,14 +184,9 @@ impl Outputs {
         for index in 0..strays.len() {
             let source = &strays[index].0;
             if strays.iter().any(|&(_, result)| may_overlap(source, target(result))) {
-                let mut aside = Strided::contiguous(source.element, source.data, &source.shape);
-                let size = source.shape.iter().product::<usize>() * source.element.size();
-                let wish = Wish { is_zeroed: false, purpose: Purpose::Temporary };
-                aside.data = results.heap().allocate(
-                    Demand { size, alignment: 1, wish },
-                    source.element,
-                    None,
-                )?;
+                let demand = Demand::for_copy(source, Purpose::Temporary);
+                let memory = results.heap().allocate(demand, source.element, None)?;
+                let aside = Strided::contiguous(source.element, memory, &source.shape);
                 // SAFETY: the result is initialised, and the memory is new and long enough.
                 unsafe { source.copy_to(&aside) };
                 strays[index].0 = aside;
@@ -201,18 +197,6 @@ impl Outputs {
         // SAFETY: the shapes agree, no source is in a target, and the targets are borrowed.
         strays.iter().for_each(|(source, result)| unsafe { source.copy_to(target(*result)) });
         Ok(others)
-    }
-
-    /// # Safety
-    ///
-    /// The buffers and the arguments are still borrowed.
-    pub unsafe fn tidy_booleans(&self, arguments: &[Arg<'_>]) {
-        let donated =
-            arguments.iter().filter(|argument| argument.is_donated).filter_map(Arg::dense);
-        for array in self.arrays.iter().flatten().chain(donated) {
-            // SAFETY: each of these was borrowed with `&mut`.
-            unsafe { array.normalize_booleans() };
-        }
     }
 }
 
@@ -272,7 +256,7 @@ fn in_result(result: usize, error: Error) -> Error {
 /// Memory that is surely the array's: all that it spans if it has no gaps, or else one element.
 fn span(array: &Strided) -> Option<Range<usize>> {
     let (bytes, size) = (array.bytes().filter(|bytes| !bytes.is_empty())?, array.element.size());
-    let is_compact = shape::element_count(&array.shape, size) == Some(bytes.len() / size);
+    let is_compact = array.packed_size() == Some(bytes.len());
     Some(if is_compact { bytes } else { array.data.addr()..array.data.addr() + size })
 }
 

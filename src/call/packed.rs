@@ -2,13 +2,13 @@
 
 use std::ptr;
 
-use super::arguments::{Staging, check_count, check_tied_sizes};
+use super::arguments::{Staging, check_count, check_tied_sizes, tidy_booleans};
 use super::results::{ResultReader, unpack_struct};
 use super::{Arg, Value};
 use crate::abi::frame::{BUFFER_LENGTH, FrameLayout};
 use crate::abi::{self, Slot};
 use crate::element::ElementType;
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::runtime::Heap;
 use crate::signature::{Signature, Type};
 
@@ -75,6 +75,9 @@ impl<'a> PackedArgs<'a> {
         let Some(parameter) = self.signature.parameters().get(index) else {
             return check_count(&self.signature, index + 1);
         };
+        if parameter.is_donor() && !argument.is_donated {
+            bail!(CopyNeeded, "argument {index}: the function works in its memory, so donate it");
+        }
         let words = &mut self.frame[self.layout.argument(index)];
         self.staging
             .write(parameter, &argument, words)
@@ -119,7 +122,7 @@ impl<'a> PackedArgs<'a> {
         unpack_struct(&abi::result_fields(self.signature.results()), &self.returned, words);
         // SAFETY: `self` still borrows the arguments, and the caller vouches for the results.
         unsafe {
-            self.staging.write_back();
+            tidy_booleans(&self.signature, &self.arguments, &[]);
             ResultReader::new(
                 self.signature.results(),
                 &self.layout,

@@ -256,8 +256,8 @@ impl<T: Element, D: Dimension> From<Buffer<T, D>> for OwnedArray {
 /// Keeps the order of the axes in memory, unless there are gaps or reversed axes.
 impl Clone for OwnedArray {
     fn clone(&self) -> Self {
-        let Strided { element, shape, strides, .. } = &self.array;
-        let size = shape.iter().product::<usize>() * element.size();
+        let Strided { shape, strides, .. } = &self.array;
+        let size = self.array.packed_size().unwrap_or(0);
         let is_compact = self.array.bytes().is_some_and(|bytes| bytes.len() == size)
             && strides.iter().all(|&stride| stride >= 0);
         let strides = if is_compact { strides.clone() } else { shape::row_major_strides(shape) };

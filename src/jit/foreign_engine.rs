@@ -61,7 +61,7 @@ impl Module {
         let declare = |(name, signature): (N, Signature)| {
             let name = name.as_ref();
             let call = Arc::new(PackedCall::new(&engine, name, &signature)?);
-            Ok((name.into(), Ok(Callable::new(name, signature, Callee::Foreign(call)))))
+            Ok((name.into(), Ok(Callable::new(name, signature, Callee::Foreign(call), []))))
         };
         Ok(Self::new(Loaded {
             functions: functions.into_iter().map(declare).collect::<Result<_>>()?,

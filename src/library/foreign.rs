@@ -152,7 +152,8 @@ impl ForeignLibrary {
             let address = code.address(&symbol).ok_or_else(|| not_exported(&symbol, exported))?;
             let call = ForeignCall::new(address, signature, *convention)
                 .map_err(|error| error.context(format_args!("@{name}")))?;
-            let callable = Callable::new(name, signature.clone(), Callee::Foreign(Arc::new(call)));
+            let callable =
+                Callable::new(name, signature.clone(), Callee::Foreign(Arc::new(call)), []);
             Ok((name.clone(), Ok(callable)))
         };
         self.functions.iter().map(declare).collect()

@@ -229,7 +229,7 @@ impl<'a> Linker<'a> {
             let shapes =
                 manifest.shapes[first..].iter().take_while(|shape| shape.function == index);
             let callee = Callee::Entry(entry(FIRST_FUNCTION_ENTRY + index));
-            let callable = |signature| Callable::with_shapes(name, signature, callee, shapes);
+            let callable = |signature| Callable::new(name, signature, callee, shapes);
             (name.clone(), signature.clone().map(callable))
         });
         Ok(Module::new(Loaded {

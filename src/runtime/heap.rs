@@ -7,6 +7,7 @@ use super::ledger::{Ledger, Number};
 use super::scratch::ALIGNMENT;
 use super::table::{Purpose, Wish};
 use super::{Scratch, Spare};
+use crate::abi::strided::Strided;
 use crate::dense::Allocation;
 use crate::element::ElementType;
 use crate::error::Result;
@@ -33,6 +34,14 @@ pub(crate) struct Demand {
     pub size: usize,
     pub alignment: usize,
     pub wish: Wish,
+}
+
+impl Demand {
+    /// For a row-major copy of an array. No allocator meets it if that would be too large.
+    pub fn for_copy(array: &Strided, purpose: Purpose) -> Self {
+        let size = array.packed_size().unwrap_or(usize::MAX);
+        Self { size, alignment: 1, wish: Wish { is_zeroed: false, purpose } }
+    }
 }
 
 impl Heap {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::abi::shape;
 use crate::dense::{Allocation, OwnedArray};
 use crate::element::{Element, ElementType};
 
@@ -42,14 +41,12 @@ impl FlatBuffer<'_> {
     /// Takes over an array, if it has rank 1 and no gaps.
     pub fn from_array(array: OwnedArray) -> Option<Self> {
         let (array, memory) = array.into_parts();
-        (array.shape.len() == 1 && shape::is_row_major(&array.shape, &array.strides)).then(|| {
-            Self {
-                element: array.element,
-                data: array.data,
-                len: array.shape[0],
-                owner: memory.map(Arc::new),
-                borrow: PhantomData,
-            }
+        (array.shape.len() == 1 && array.is_row_major()).then(|| Self {
+            element: array.element,
+            data: array.data,
+            len: array.shape[0],
+            owner: memory.map(Arc::new),
+            borrow: PhantomData,
         })
     }
 

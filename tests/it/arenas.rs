@@ -128,3 +128,18 @@ fn more_buffers_can_be_live_than_an_arena_holds() {
         assert_eq!(usage.allocations == 0, count == 400);
     }
 }
+
+#[test]
+fn writing_booleans_allocates_nothing() {
+    let f = function(
+        "func.func @f(%flags: memref<2xi1>) {
+           %true = arith.constant true
+           affine.store %true, %flags[1] : memref<2xi1>
+           return
+         }",
+    );
+    let (mut arena, mut flags) = (Arena::new(), [false; 2]);
+    let mut call = || f.call_into(&mut arena, args![&mut flags], args![]).unwrap();
+    call();
+    assert_eq!((measure(call).bytes, flags), (0, [false, true]));
+}

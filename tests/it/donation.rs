@@ -1,7 +1,7 @@
 //! Arguments that are given up, and globals that are updated in place.
 
 use mlir_memref::{
-    Arena, Compiler, Donated, ErrorKind, Function, In, InOut, LoadOptions, args, donate,
+    Arena, Compiler, Donated, ErrorKind, Function, In, InOut, LoadOptions, Value, args, donate,
 };
 use ndarray::{Array1, Array2, Ix1, Ix2, ShapeBuilder, array};
 
@@ -193,4 +193,23 @@ fn a_parameter_can_be_asked_to_take_any_strides() {
         error.contains("`func.call` depends on its layout") && error.contains("strided<[?]>"),
         "{error}"
     );
+}
+
+#[test]
+fn a_borrowed_donor_of_another_layout_is_copied_once() {
+    let f = each_way_to_ask().next().unwrap();
+    let cache = Array2::from_shape_fn((ROWS, 4).f(), |(row, column)| (4 * row + column) as i32);
+    let mut results = Vec::new();
+    let usage = measure(|| results = f.call(args![&[5, 6, 7, 8], 1usize, &cache]).unwrap());
+    let mut expected = cache.clone();
+    expected.row_mut(1).assign(&array![5, 6, 7, 8]);
+    assert_eq!(results[1].view::<i32, Ix2>().unwrap(), expected);
+    assert!(usage.bytes < 2 * cache.len() * size_of::<i32>(), "{usage:?}");
+}
+
+#[test]
+fn a_missing_donor_is_not_taken_for_a_missing_output() {
+    let (f, mut old) = (each_way_to_ask().next().unwrap(), Value::from(0));
+    let outcome = f.call_into(&mut Arena::new(), args![&[5, 6, 7, 8], 1usize], args![&mut old]);
+    assert_fails(outcome, ErrorKind::Mismatch, &["expected 3 arguments, got 2"]);
 }

@@ -188,3 +188,11 @@ fn what_is_wrong_with_an_engine_is_named() {
         assert_fails(wrap(engine_of(source), name, "()", &options), ErrorKind::Load, &[words]);
     }
 }
+
+#[test]
+fn a_donor_must_be_donated_since_nothing_is_copied() {
+    let (borrowed, mut given) = (array![1, 2], array![3, 4]);
+    let mut arguments = packed("(tensor<2xi32> {donor}) -> ()");
+    assert_fails(arguments.push(&borrowed), ErrorKind::CopyNeeded, &["argument 0", "donate it"]);
+    arguments.push(mlir_memref::donate(&mut given)).unwrap();
+}
