@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mlir_memref_format::manifest::{Global, Import, Manifest};
+use mlir_memref_format::manifest::{Global, Import, Manifest, Origin};
 
 use super::host::Binding;
 use super::{HostParams, HostResults, Value};
@@ -151,8 +151,9 @@ impl LoadOptions {
             );
         }
         // It would be looked for among the program's symbols.
-        let is_unbound =
-            |global: &&Global| global.is_extern && !self.weights.contains_key(&global.name);
+        let is_unbound = |global: &&Global| {
+            global.origin == Origin::Extern && !self.weights.contains_key(&global.name)
+        };
         if let Some(Global { name, ty, .. }) = manifest.globals.iter().find(is_unbound) {
             bail!(
                 Load,

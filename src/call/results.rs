@@ -193,7 +193,7 @@ impl<'a> ResultReader<'a> {
         for ((buffer, descriptor), &length) in
             buffers.iter().zip(descriptors.chunks(BUFFER_LENGTH)).zip(lengths)
         {
-            let element = encoding.width_of(buffer).map_or(ty.element(), |width| width.element());
+            let element = ty.element_of(buffer);
             indices.push(Indices(self.buffer(element, descriptor, length as usize)?));
         }
         let values =

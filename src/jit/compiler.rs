@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use mlir_memref_format::table::MAX_THREADS;
+
 use super::{Compiled, Isolation, OnIr, OnStage, OptLevel, Options, Pipeline};
 use crate::error::{Error, Result};
-use crate::runtime::MAX_THREADS;
 use crate::signature::Signature;
 
 /// Compiles MLIR to machine code. Nothing in the module runs until it is loaded.

@@ -237,10 +237,7 @@ fn output_buffers(
             StorageBuffer::Coordinates(levels) => capacity.saturating_mul(levels.len()),
             _ => entries_above(level_sizes.len()),
         };
-        Source::OutputBuffer(
-            ty.encoding().width_of(&buffer).map_or(ty.element(), |width| width.element()),
-            length,
-        )
+        Source::OutputBuffer(ty.element_of(&buffer), length)
     })
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use mlir_memref_format::manifest::Origin;
+
 use super::manifest::{Manifest, State};
 use super::weights::{self, Weight};
 use super::{cpu, in_place};
@@ -153,7 +155,7 @@ impl<'a> Linker<'a> {
         let (options, manifest) = (self.options, self.manifest);
         let is_called = |name: &&String| manifest.imports.iter().any(|own| own.name == **name);
         let is_weight = |name: &&String| {
-            manifest.globals.iter().any(|own| own.name == **name && (own.is_extern || own.is_blank))
+            manifest.globals.iter().any(|own| own.name == **name && own.origin != Origin::Defined)
         };
         let is_given = |name: &&String| self.given.contains(name) || is_weight(name);
         if let Some(name) = options.bindings.keys().find(|name| !is_called(name)) {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use mlir_memref_format::manifest::Origin;
+
 use super::manifest::Global;
-#[cfg(feature = "safetensors")]
 use super::weight_files::WeightFiles;
 use crate::abi::shape::{is_row_major, row_major_strides};
 use crate::abi::strided::Strided;
@@ -13,6 +14,8 @@ use crate::element::ElementType;
 use crate::error::{Result, bail, error, list};
 use crate::runtime::Constant;
 use crate::signature::{Type, shape_matches};
+
+#[cfg(feature = "safetensors")]
 
 /// An error names no more weights than this.
 const MOST_NAMED: usize = 8;
@@ -67,10 +70,10 @@ pub(super) unsafe fn bind(
         let name = &global.name;
         let bound = || match find(name)? {
             Some(found) => take(global, found).map(Some),
-            None if global.is_blank => Ok(None),
+            None if global.origin == Origin::Blank => Ok(None),
             None => Ok(symbol(name).map(|address| Weight::Symbol(address.expose_provenance()))),
         };
-        let weight = match global.is_extern || global.is_blank {
+        let weight = match global.origin != Origin::Defined {
             true => bound(),
             false if options.weights.contains_key(name) => {
                 Err(error!(Load, "the module gives it a value of its own"))
@@ -78,7 +81,7 @@ pub(super) unsafe fn bind(
             false => Ok(None),
         };
         let weight = weight.map_err(|error| error.context(format_args!("weight @{name}")))?;
-        missing.extend((global.is_extern && weight.is_none()).then_some(global));
+        missing.extend((global.origin == Origin::Extern && weight.is_none()).then_some(global));
         weights.push(weight);
     }
     if missing.is_empty() {

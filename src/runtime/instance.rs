@@ -7,9 +7,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use mlir_memref_format::manifest::Site;
+use mlir_memref_format::table::MAX_THREADS;
 
 use super::pool::Pool;
-use super::{Demand, Heap, MAX_THREADS, Spare};
+use super::{Demand, Heap, Spare};
 use crate::dense::Allocation;
 use crate::element::ElementType;
 use crate::error::{Error, Result, error};

@@ -17,8 +17,6 @@ pub(crate) mod table;
 mod threads;
 mod watch;
 
-pub(crate) const MAX_THREADS: usize = 1024;
-
 pub(crate) use constants::{Constant, is_constant};
 pub(crate) use heap::{Demand, Heap};
 pub(crate) use instance::{Entry, HostFunction, Instance};

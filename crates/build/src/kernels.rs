@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use mlir_memref_format::error::{Result, bail};
+use mlir_memref_format::table::MAX_THREADS;
 
 use crate::cargo::{self, Cargo};
 use crate::job::{Job, Settings};
@@ -61,7 +62,7 @@ impl Kernels {
     /// Spreads large loops over this many threads, between 1 and 1,024. If it is more than one,
     /// `LoadOptions::threads` can change it when the program runs.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.settings.threads = threads.clamp(1, 1024);
+        self.settings.threads = threads.clamp(1, MAX_THREADS);
         self
     }
 

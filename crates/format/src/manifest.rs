@@ -46,11 +46,19 @@ pub struct Global {
     /// A row-major array of static shape.
     pub ty: Type,
     pub is_mutable: bool,
-    pub is_extern: bool,
-    /// It is defined as zeros, for which a value may be given at load.
-    pub is_blank: bool,
+    pub origin: Origin,
     /// What the code assumes of an extern one's address, beyond its elements' own alignment.
     pub alignment: usize,
+}
+
+/// Where a global's first value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Defined,
+    /// It must be bound at load.
+    Extern,
+    /// It is defined as zeros, for which a value may be given at load.
+    Blank,
 }
 
 /// The sizes of a result whose shape is dynamic, but follows from the arguments' sizes and integers.
@@ -63,7 +71,8 @@ pub struct ResultShape {
 }
 
 const ACCESS: [&str; 2] = ["constant", "mutable"];
-const ORIGIN: [&str; 3] = ["defined", "extern", "blank"];
+const ORIGINS: [(Origin, &str); 3] =
+    [(Origin::Defined, "defined"), (Origin::Extern, "extern"), (Origin::Blank, "blank")];
 
 /// What calls of a module share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,11 +146,8 @@ impl Manifest {
                 &signature.as_ref().map(Signature::to_string).unwrap_or_default(),
             ]);
         }
-        for Global { name, ty, is_mutable, is_extern, is_blank, alignment } in &self.globals {
-            let (access, origin) = (
-                ACCESS[*is_mutable as usize],
-                ORIGIN[if *is_blank { 2 } else { *is_extern as usize }],
-            );
+        for Global { name, ty, is_mutable, origin, alignment } in &self.globals {
+            let (access, origin) = (ACCESS[*is_mutable as usize], ORIGINS[*origin as usize].1);
             line(&["global", name, &ty.to_string(), access, origin, &alignment.to_string()]);
         }
         for ResultShape { function, result, sizes } in &self.shapes {
@@ -223,13 +229,11 @@ impl Manifest {
                 self.imports.push(Import { name: name.clone(), symbol: symbol.clone(), signature });
             }
             ("global", [name, ty, access, origin, alignment]) => {
-                let origin = ORIGIN.iter().position(|own| own == origin)?;
                 self.globals.push(Global {
                     name: name.clone(),
                     ty: ty.parse().ok().filter(Global::can_have)?,
                     is_mutable: ACCESS.iter().position(|own| own == access)? == 1,
-                    is_extern: origin == 1,
-                    is_blank: origin == 2,
+                    origin: ORIGINS.iter().find(|(_, name)| name == origin)?.0,
                     alignment: alignment
                         .parse()
                         .ok()
@@ -283,7 +287,7 @@ mod tests {
                 features: vec!["avx".into()],
                 state: State::Globals,
                 functions: vec![(name.clone(), Ok("(memref<?xf32> {readonly}) -> i1".parse().unwrap())), (name.clone(), Err(name.clone()))],
-                globals: vec![Global { name: name.clone(), ty: "memref<2xi8>".parse().unwrap(), is_mutable: true, is_extern: false, is_blank: true, alignment: 8 }],
+                globals: vec![Global { name: name.clone(), ty: "memref<2xi8>".parse().unwrap(), is_mutable: true, origin: Origin::Blank, alignment: 8 }],
                 shapes: vec![ResultShape { function: 0, result: 1, sizes: vec![Formula::number(2), Formula::parse("$0.0 1 +").unwrap()] }],
                 is_stoppable: true,
                 sites: [None, Some(Location::new(name.clone(), 1, 2))].map(|location| Site { location, operation: name.clone(), kernel: "loops".into() }).into(),

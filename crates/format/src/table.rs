@@ -100,6 +100,9 @@ impl Wish {
 /// Loops with less work than this, in rough scalar operations, cost less than waking a thread.
 pub const SERIAL_WORK: usize = 400_000;
 
+/// No more threads than this share a loop.
+pub const MAX_THREADS: usize = 1024;
+
 /// The functions of MLIR's runner libraries that the runtime has its own versions of.
 pub fn helpers() -> impl Iterator<Item = String> {
     const NUMBERS: &str = "I8 I16 I32 I64 Ind F16 BF16 F32 F64 C32 C64";

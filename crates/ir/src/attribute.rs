@@ -81,7 +81,7 @@ impl Ty {
     }
 
     /// A float of this type, or a vector full of them.
-    pub fn float_attr(self, value: f64) -> Attr {
+    pub(crate) fn float_attr(self, value: f64) -> Attr {
         assert!(self.element().float_bits().is_some());
         self.splat(Attr::from_raw(mlir!(mlirFloatAttrDoubleGet(
             self.context().raw(),
@@ -165,7 +165,7 @@ impl Attr {
     /// The storage of a dense constant of 8- to 64-bit numbers, unless they are all the same.
     pub fn raw_elements(self) -> Option<Vec<u8>> {
         let ty = self.tensor_ty().filter(|_| mlir!(mlirAttributeIsADenseElements(self.raw())))?;
-        let bits = ty.element().float_bits().or(ty.element().integer_bits())?;
+        let bits = ty.element().bits()?;
         if !matches!(bits, 8 | 16 | 32 | 64) || mlir!(mlirDenseElementsAttrIsSplat(self.raw())) {
             return None;
         }

@@ -34,6 +34,13 @@ impl Block {
         successors(self.first(), |op| op.next()).collect()
     }
 
+    /// The operations before the terminator.
+    pub fn steps(self) -> Vec<Op> {
+        let mut ops = self.ops();
+        ops.pop();
+        ops
+    }
+
     pub fn terminator(self) -> Op {
         Op::wrap(mlir!(mlirBlockGetTerminator(self.raw()))).expect("the block has a terminator")
     }

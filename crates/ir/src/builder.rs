@@ -112,16 +112,23 @@ impl Builder {
 
     /// Moves here all of a block but its terminator, and returns that one's operands.
     pub fn splice(self, body: Block) -> Vec<Value> {
-        let terminator = body.terminator();
-        body.ops().into_iter().filter(|&op| op != terminator).for_each(|op| self.move_here(op));
-        terminator.operands()
+        body.steps().into_iter().for_each(|op| self.move_here(op));
+        body.terminator().operands()
+    }
+
+    /// Copies here all of a block but its terminator, and returns what it yields for these arguments.
+    pub fn inline(self, body: Block, arguments: &[Value]) -> Vec<Value> {
+        let mut mapping = body.arguments().into_iter().zip(arguments.iter().copied()).collect();
+        body.steps().into_iter().for_each(|op| _ = self.copy(op, &mut mapping));
+        let yielded = body.terminator().operands().into_iter();
+        yielded.map(|value| mapping.get(&value).copied().unwrap_or(value)).collect()
     }
 
     /// Copies `op` here with its operands looked up in `mapping`, to which its results are added.
     pub fn copy(self, op: Op, mapping: &mut HashMap<Value, Value>) -> Op {
         let copy =
             self.insert(self.block().raw(), Op::from_raw(mlir!(mlirOperationClone(op.raw()))));
-        for inner in [copy].into_iter().chain(copy.descendants()) {
+        for inner in copy.with_descendants() {
             for (index, operand) in inner.operands().into_iter().enumerate() {
                 if let Some(&replacement) = mapping.get(&operand) {
                     inner.set_operand(index, replacement);

@@ -1,7 +1,7 @@
 //! Shorthands for the loops, branches and functions that we create.
 #![forbid(unsafe_code)]
 
-use crate::{Builder, Op, Ty, Value};
+use crate::{Builder, Op, Ty, Value, hints};
 
 /// LLVM may unroll a loop of ours that is this short, and can then vectorise the loop around it.
 pub const LONGEST_UNROLLED: i64 = 9;
@@ -19,7 +19,7 @@ impl Builder {
             self.op("scf.for", &[&bounds, initial].concat()).results(&types).regions(1).build();
         // LLVM would unroll these up to hundreds of times, for no gain and at great cost.
         if bounds[1].integer().is_none_or(|end| end > LONGEST_UNROLLED) {
-            op.hint("unroll = <disable = true>");
+            op.hint(hints::ROLLED);
         }
         let (inner, arguments) =
             self.add_block(op, 0, &[&[self.context.index()], &types[..]].concat());
@@ -105,6 +105,11 @@ impl Builder {
 
     /// Calls a function that returns nothing.
     pub fn call(self, name: &str, arguments: &[Value]) -> Op {
-        self.op("func.call", arguments).attr("callee", self.context.symbol(name)).build()
+        self.call_returning(name, arguments, &[])
+    }
+
+    pub fn call_returning(self, name: &str, arguments: &[Value], results: &[Ty]) -> Op {
+        let callee = self.context.symbol(name);
+        self.op("func.call", arguments).attr("callee", callee).results(results).build()
     }
 }

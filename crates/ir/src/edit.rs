@@ -53,7 +53,7 @@ impl Op {
         assert!(self.is_unused(), "{} is erased while in use", self.name());
         self.detach();
         mlir!(mlirBlockAppendOwnedOperation(parking_block(), self.raw()));
-        [self].into_iter().chain(self.descendants()).for_each(|op| op.set_operands(&[]));
+        self.with_descendants().for_each(|op| op.set_operands(&[]));
         self.redirect(|_| Block::from_raw(parking_block()));
     }
 

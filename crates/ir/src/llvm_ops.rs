@@ -39,14 +39,9 @@ impl Builder {
 
     /// The address of a memref's first element.
     pub fn pointer_to(self, memref: Value) -> Value {
-        let address = self
-            .op("memref.extract_aligned_pointer_as_index", &[memref])
-            .value(self.context.index());
-        let base = self.cast(
-            "llvm.inttoptr",
-            self.cast("arith.index_cast", address, self.context.integer(64)),
-            self.context.pointer(),
-        );
+        let address =
+            self.cast("arith.index_cast", self.base_address(memref), self.context.integer(64));
+        let base = self.cast("llvm.inttoptr", address, self.context.pointer());
         match memref.ty().layout() {
             Some((_, Some(0))) => base,
             _ => self.offset(base, self.metadata(memref).1, memref.ty().element()),
@@ -101,6 +96,17 @@ impl Builder {
             .value(self.context.pointer())
     }
 
+    /// A field of a struct, or an element of an array.
+    pub fn field(self, whole: Value, position: usize, ty: Ty) -> Value {
+        let position = self.context.i64s(&[position as i64]);
+        self.op("llvm.extractvalue", &[whole]).attr("position", position).value(ty)
+    }
+
+    pub fn with_field(self, whole: Value, position: usize, value: Value) -> Value {
+        let position = self.context.i64s(&[position as i64]);
+        self.op("llvm.insertvalue", &[whole, value]).attr("position", position).value(whole.ty())
+    }
+
     pub fn llvm_call(self, symbol: &str, arguments: &[Value], results: &[Ty]) -> Op {
         let call = self.llvm_call_pointer(arguments, results);
         call.set_attr("callee", self.context.symbol(symbol));
@@ -117,6 +123,14 @@ impl Builder {
 
     pub fn llvm_return(self, values: &[Value]) {
         self.op("llvm.return", values).build();
+    }
+
+    /// Calls one of LLVM's intrinsics.
+    pub fn intrinsic(self, name: &str, operands: &[Value], ty: Ty) -> Value {
+        self.grouped_op("llvm.call_intrinsic", &[operands, &[]])
+            .attr("intrin", self.context.string(name))
+            .attr("op_bundle_sizes", self.context.i32s(&[]))
+            .value(ty)
     }
 
     pub fn branch(self, target: Block) {
@@ -156,12 +170,8 @@ impl Builder {
     }
 
     pub fn llvm_string(self, name: &str, text: &str) -> Op {
-        let global = self.llvm_global(
-            name,
-            self.context.ty(&format!("!llvm.array<{} x i8>", text.len())),
-            true,
-        );
-        global.set_attr("value", self.context.string(text));
+        let global = self.llvm_global(name, self.context.integer(8), true);
+        global.hold_bytes(text.as_bytes());
         global
     }
 }
@@ -175,62 +185,10 @@ impl Op {
         );
     }
 
-    /// The inputs and results of a `func.func` or an `llvm.func`.
-    pub fn function_type(self) -> (Vec<Ty>, Vec<Ty>) {
-        self.attr("function_type")
-            .and_then(crate::Attr::as_ty)
-            .map(Ty::function_parts)
-            .unwrap_or_default()
-    }
-
-    pub fn is_public(self) -> bool {
-        matches!(self.text("sym_visibility").as_str(), "" | "public")
-    }
-
-    pub fn is_declaration(self) -> bool {
-        self.blocks().is_empty()
-    }
-
-    pub fn is_variadic(self) -> bool {
-        let (inputs, results) = self.function_type();
-        let fixed = || self.context().llvm_function_type(&inputs, results.first().copied());
-        self.is("llvm.func") && self.attr("function_type") != Some(fixed().to_attr())
-    }
-
-    /// Gives a function its first block, and builds there.
-    pub fn define(self) -> (Builder, Vec<Value>) {
-        Builder::before(self).add_block(self, 0, &self.function_type().0)
-    }
-
-    pub fn argument_attr(self, index: usize, name: &str) -> Option<crate::Attr> {
-        let attributes = *self.attr("arg_attrs")?.elements().get(index)?;
-        attributes.entries().into_iter().find(|(own, _)| own == name).map(|(_, value)| value)
-    }
-
-    /// Takes the attributes with these names off every argument of a function or a call.
-    pub fn remove_argument_attrs(self, names: &[&str]) {
-        let Some(old) = self.attr("arg_attrs") else { return };
-        let attributes = old.elements().into_iter().map(|attributes| {
-            let mut entries = attributes.entries();
-            entries.retain(|(name, _)| !names.contains(&name.as_str()));
-            self.context().dictionary(&entries)
-        });
-        self.set_attr("arg_attrs", self.context().array(attributes));
-    }
-
-    /// Sets an attribute on each of a function's arguments whose type is accepted.
-    pub fn set_argument_attrs(self, accept: impl Fn(Ty) -> bool, name: &str, value: crate::Attr) {
-        let (context, old) =
-            (self.context(), self.attr("arg_attrs").map(crate::Attr::elements).unwrap_or_default());
-        let attributes = self.function_type().0.into_iter().enumerate().map(|(index, ty)| {
-            let mut entries =
-                old.get(index).map(|attributes| attributes.entries()).unwrap_or_default();
-            if accept(ty) {
-                entries.retain(|(own, _)| own != name);
-                entries.push((name.into(), value));
-            }
-            context.dictionary(&entries)
-        });
-        self.set_attr("arg_attrs", context.array(attributes));
+    /// Makes an `llvm.mlir.global` an array of these bytes.
+    pub fn hold_bytes(self, bytes: &[u8]) {
+        let ty = self.context().ty(&format!("!llvm.array<{} x i8>", bytes.len()));
+        self.set_attr("global_type", ty.to_attr());
+        self.set_attr("value", self.context().string(bytes));
     }
 }

@@ -84,6 +84,11 @@ impl Op {
         Value::from_raw(mlir!(mlirOperationGetResult(self.raw(), 0)))
     }
 
+    /// The results, and then the arguments of its blocks.
+    pub fn defined_values(self) -> impl Iterator<Item = Value> {
+        self.results().into_iter().chain(self.blocks().into_iter().flat_map(Block::arguments))
+    }
+
     pub fn attr(self, name: &str) -> Option<Attr> {
         Attr::wrap(mlir!(mlirOperationGetAttributeByName(self.raw(), string_ref(name))))
     }
@@ -183,6 +188,11 @@ impl Op {
         self.filter(|_| true)
     }
 
+    /// This operation, and then its [`descendants`](Self::descendants).
+    pub fn with_descendants(self) -> impl Iterator<Item = Self> {
+        [self].into_iter().chain(self.descendants())
+    }
+
     /// Those of the [`descendants`](Self::descendants) that `is_wanted` picks.
     fn filter(self, is_wanted: impl Fn(Self) -> bool) -> Vec<Self> {
         // A large module is not in the cache, so each operation is visited only once.
@@ -228,7 +238,7 @@ impl Op {
     /// The values from outside that this operation and those in it use, each once.
     pub fn captures(self) -> Vec<Value> {
         let mut seen = std::collections::HashSet::new();
-        let operands = [self].into_iter().chain(self.descendants()).flat_map(Self::operands);
+        let operands = self.with_descendants().flat_map(Self::operands);
         operands.filter(|&value| seen.insert(value) && !value.is_inside(self)).collect()
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::ty::{no_attribute, spelled};
-use crate::{Block, Map, Op, Ty, mlir};
+use crate::ty::no_attribute;
+use crate::{Map, Op, Ty, mlir};
 
 impl Ty {
     /// The same shaped type, with its layout or encoding, and other elements. Any other type becomes
@@ -13,7 +13,7 @@ impl Ty {
             let tensor = self.tensor_with(element);
             return if self.is_tensor() { tensor } else { tensor.buffer() };
         }
-        let shape = spelled(&self.shape());
+        let shape = self.spelled_shape();
         let (rank, shape) = (shape.len() as isize, shape.as_ptr());
         if self.is_tensor() {
             let encoding = mlir!(mlirRankedTensorTypeGetEncoding(self.raw()));
@@ -69,8 +69,7 @@ impl Op {
                 .filter(|&new| new != old)
         };
         for op in self.descendants() {
-            let arguments = op.blocks().into_iter().flat_map(Block::arguments);
-            for value in op.results().into_iter().chain(arguments) {
+            for value in op.defined_values() {
                 other(value.ty()).into_iter().for_each(|ty| value.set_ty(ty));
             }
             for name in ["function_type", "type"].into_iter().filter(|_| op.has("sym_name")) {

@@ -4,7 +4,7 @@
 #![forbid(unsafe_code)]
 
 use crate::ty::DYNAMIC;
-use crate::{Attr, Builder, Context, Expr, Map, Op, Operator, Ty, Value};
+use crate::{Attr, Builder, Expr, Map, Op, Operator, Ty, Value};
 
 /// The predicates of `arith.cmpi`, by their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +15,36 @@ pub enum Predicate {
     Sle = 3,
     Ult = 6,
     Ule = 7,
+}
+
+/// The predicates of `arith.cmpf`, by their numbers. Only the last two hold for NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Equal = 1,
+    Greater = 2,
+    AtLeast = 3,
+    Less = 4,
+    Different = 6,
+    Unequal = 13,
+    Unordered = 14,
+}
+
+/// The rounding modes of `arith.truncf`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    NearestEven,
+    Downward,
+    Upward,
+    TowardZero,
+    NearestAway,
+}
+
+impl Op {
+    pub fn rounding(self) -> Option<Rounding> {
+        use Rounding::*;
+        let number = self.attr("roundingmode")?.integer()? as usize;
+        [NearestEven, Downward, Upward, TowardZero, NearestAway].get(number).copied()
+    }
 }
 
 impl Builder {
@@ -73,13 +103,32 @@ impl Builder {
         )
     }
 
-    fn arithmetic(
-        self,
-        name: &str,
-        a: Value,
-        b: Value,
-        fold: fn(i64, i64) -> Option<i64>,
-    ) -> Value {
+    /// Gives a number another width of its own kind, where an index counts as an integer.
+    pub fn resize(self, value: Value, ty: Ty, is_unsigned: bool) -> Value {
+        let from = value.ty();
+        let name = match (from.bits() < ty.bits(), is_unsigned) {
+            (_, true) if from.is_index() || ty.is_index() => "arith.index_castui",
+            _ if from.is_index() || ty.is_index() => "arith.index_cast",
+            (true, _) if ty.float_bits().is_some() => "arith.extf",
+            _ if ty.float_bits().is_some() => "arith.truncf",
+            (true, true) => "arith.extui",
+            (true, false) => "arith.extsi",
+            (false, _) => "arith.trunci",
+        };
+        self.cast(name, value, ty)
+    }
+
+    /// `add`, `sub` or `mul`, on integers, floats or complex numbers.
+    pub fn arithmetic(self, operation: &str, x: Value, y: Value) -> Value {
+        let name = match x.ty() {
+            ty if ty.complex_part().is_some() => format!("complex.{operation}"),
+            ty if ty.is_signless() => format!("arith.{operation}i"),
+            _ => format!("arith.{operation}f"),
+        };
+        self.apply(&name, &[x, y])
+    }
+
+    fn folded(self, name: &str, a: Value, b: Value, fold: fn(i64, i64) -> Option<i64>) -> Value {
         match a
             .integer()
             .zip(b.integer())
@@ -95,23 +144,19 @@ impl Builder {
         match (a.integer(), b.integer()) {
             (Some(0), _) => b,
             (_, Some(0)) => a,
-            _ => self.arithmetic("arith.addi", a, b, i64::checked_add),
+            _ => self.folded("arith.addi", a, b, i64::checked_add),
         }
     }
 
     pub fn sub(self, a: Value, b: Value) -> Value {
-        if b.integer() == Some(0) {
-            a
-        } else {
-            self.arithmetic("arith.subi", a, b, i64::checked_sub)
-        }
+        if b.integer() == Some(0) { a } else { self.folded("arith.subi", a, b, i64::checked_sub) }
     }
 
     pub fn mul(self, a: Value, b: Value) -> Value {
         match (a.integer(), b.integer()) {
             (Some(1), _) | (_, Some(0)) => b,
             (_, Some(1)) | (Some(0), _) => a,
-            _ => self.arithmetic("arith.muli", a, b, i64::checked_mul),
+            _ => self.folded("arith.muli", a, b, i64::checked_mul),
         }
     }
 
@@ -121,11 +166,11 @@ impl Builder {
 
     /// Divides numbers that are not negative.
     pub fn div(self, a: Value, b: Value) -> Value {
-        self.arithmetic("arith.divui", a, b, |a, b| a.checked_div(b).filter(|_| a >= 0 && b > 0))
+        self.folded("arith.divui", a, b, |a, b| a.checked_div(b).filter(|_| a >= 0 && b > 0))
     }
 
     pub fn rem(self, a: Value, b: Value) -> Value {
-        self.arithmetic("arith.remui", a, b, |a, b| a.checked_rem(b).filter(|_| a >= 0 && b > 0))
+        self.folded("arith.remui", a, b, |a, b| a.checked_rem(b).filter(|_| a >= 0 && b > 0))
     }
 
     pub fn div_ceil(self, a: Value, b: Value) -> Value {
@@ -133,11 +178,11 @@ impl Builder {
     }
 
     pub fn min(self, a: Value, b: Value) -> Value {
-        self.arithmetic("arith.minsi", a, b, |a, b| Some(a.min(b)))
+        self.folded("arith.minsi", a, b, |a, b| Some(a.min(b)))
     }
 
     pub fn max(self, a: Value, b: Value) -> Value {
-        self.arithmetic("arith.maxsi", a, b, |a, b| Some(a.max(b)))
+        self.folded("arith.maxsi", a, b, |a, b| Some(a.max(b)))
     }
 
     pub fn compare(self, a: Value, predicate: Predicate, b: Value) -> Value {
@@ -159,6 +204,13 @@ impl Builder {
             .value(a.ty().with_element(self.context.integer(1)))
     }
 
+    pub fn compare_floats(self, a: Value, order: Order, b: Value) -> Value {
+        let (ty, bit) = (a.ty(), self.context.integer(1));
+        self.op("arith.cmpf", &[a, b])
+            .attr("predicate", self.context.integer(64).integer_attr(order as i64))
+            .value(if ty.is_tensor() { ty.tensor_with(bit) } else { ty.with_element(bit) })
+    }
+
     pub fn and(self, a: Value, b: Value) -> Value {
         match (a.integer(), b.integer()) {
             (Some(-1), _) | (_, Some(0)) => b,
@@ -175,29 +227,12 @@ impl Builder {
         }
     }
 
-    /// Whether every lane of a condition holds.
-    pub fn all(self, condition: Value) -> Value {
-        let Some(lanes) = condition.ty().element_count().filter(|_| condition.ty().is_vector())
-        else {
-            return condition;
-        };
-        let bit = self.context.integer(1);
-        let flat = self.cast("vector.shape_cast", condition, bit.vector_of(lanes));
-        self.op("vector.reduction", &[flat])
-            .attr("kind", self.context.attr("#vector.kind<and>"))
-            .value(bit)
-    }
-
     pub fn select(self, condition: Value, if_true: Value, if_false: Value) -> Value {
         match condition.integer() {
             Some(0) => if_false,
             Some(_) => if_true,
             None => self.op("arith.select", &[condition, if_true, if_false]).value(if_true.ty()),
         }
-    }
-
-    pub fn broadcast(self, scalar: Value, vector: Ty) -> Value {
-        self.cast("vector.broadcast", scalar, vector)
     }
 
     pub fn evaluate(self, expr: &Expr, inputs: &[Value]) -> Value {
@@ -219,9 +254,9 @@ impl Builder {
             Operator::Add => self.add(a, b),
             Operator::Mul => self.mul(a, b),
             Operator::FloorDiv => {
-                self.arithmetic("arith.floordivsi", a, b, |a, b| (b > 0).then(|| a.div_euclid(b)))
+                self.folded("arith.floordivsi", a, b, |a, b| (b > 0).then(|| a.div_euclid(b)))
             }
-            Operator::CeilDiv => self.arithmetic("arith.ceildivsi", a, b, |a, b| {
+            Operator::CeilDiv => self.folded("arith.ceildivsi", a, b, |a, b| {
                 (b > 0).then(|| a.div_euclid(b) + i64::from(a % b != 0))
             }),
             Operator::Mod => self.sub(a, self.mul(self.affine(Operator::FloorDiv, a, b), b)),
@@ -237,45 +272,5 @@ impl Builder {
                 |&value| if value == DYNAMIC { dynamics.next() } else { Some(self.index(value)) },
             )
             .collect()
-    }
-}
-
-const FAST_MATH: [&str; 7] = ["reassoc", "contract", "nnan", "ninf", "nsz", "arcp", "afn"];
-
-fn fast_math_bit(flag: &str) -> usize {
-    1 << FAST_MATH.iter().position(|name| *name == flag).expect("the flag is one of MLIR's")
-}
-
-impl Op {
-    /// Adds one of `arith`'s `fastmath` flags to those that the operation has.
-    pub fn allow(self, flag: &str) {
-        let old = self.attr("fastmath");
-        let new = self.context().change_fast_math("arith", old, |set| set | fast_math_bit(flag));
-        self.set_attr("fastmath", new);
-    }
-}
-
-impl Attr {
-    /// These `fastmath` flags of the LLVM dialect, less one.
-    pub fn without_flag(self, context: Context, flag: &str) -> Self {
-        context.change_fast_math("llvm", Some(self), |set| set & !fast_math_bit(flag))
-    }
-}
-
-impl Context {
-    fn change_fast_math(
-        self,
-        dialect: &str,
-        old: Option<Attr>,
-        change: impl Fn(usize) -> usize,
-    ) -> Attr {
-        let attr = |set: usize| {
-            let names = FAST_MATH.into_iter().filter(|name| set & fast_math_bit(name) != 0);
-            let names = if set == 0 { "none".into() } else { names.collect::<Vec<_>>().join(",") };
-            self.attr(&format!("#{dialect}.fastmath<{names}>"))
-        };
-        // The C API cannot take the attribute apart.
-        let old = old.and_then(|old| (0..1 << FAST_MATH.len()).find(|&set| attr(set) == old));
-        attr(change(old.unwrap_or(0)))
     }
 }

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use crate::ty::DYNAMIC;
-use crate::{Attr, Builder, Map, Op, Ty, Value};
+use crate::{Attr, Builder, Op, Ty, Value};
 
 impl Builder {
     /// The size of a tensor or memref along an axis.
@@ -17,22 +17,14 @@ impl Builder {
         (0..shaped.ty().rank()).map(|axis| self.dim(shaped, axis)).collect()
     }
 
-    /// The counter of one of the loops of the linalg operation whose body this is.
-    pub fn loop_index(self, number: usize) -> Value {
-        let number = self.context.integer(64).integer_attr(number as i64);
-        self.op("linalg.index", &[]).attr("dim", number).value(self.context.index())
-    }
-
     /// A `tensor.empty`, given a size for every axis.
     pub fn empty_tensor(self, ty: Ty, sizes: &[Value]) -> Value {
-        let open = sizes.iter().zip(ty.shape()).filter(|(_, known)| known.is_none());
-        self.op("tensor.empty", &open.map(|(&size, _)| size).collect::<Vec<_>>()).value(ty)
+        self.op("tensor.empty", &ty.open_sizes(sizes)).value(ty)
     }
 
     /// Puts `part` into a tensor of the same rank.
     pub fn insert_slice(self, part: Value, whole: Value, offsets: &[Value]) -> Value {
-        let (context, rank) = (self.context, offsets.len());
-        let sizes: Vec<_> = part.ty().shape().iter().map(|size| size.unwrap_or(DYNAMIC)).collect();
+        let (context, rank, sizes) = (self.context, offsets.len(), part.ty().spelled_shape());
         self.grouped_op(
             "tensor.insert_slice",
             &[&[part], &[whole], offsets, &self.dynamic_dims(part), &[]],
@@ -59,14 +51,9 @@ impl Builder {
 
     /// The sizes that the type of a tensor or memref leaves open.
     pub fn dynamic_dims(self, shaped: Value) -> Vec<Value> {
-        shaped
-            .ty()
-            .shape()
-            .iter()
-            .enumerate()
-            .filter(|(_, size)| size.is_none())
-            .map(|(axis, _)| self.dim(shaped, axis))
-            .collect()
+        let ty = shaped.ty();
+        let axes = ty.open_sizes(&Vec::from_iter(0..ty.rank()));
+        axes.into_iter().map(|axis| self.dim(shaped, axis)).collect()
     }
 
     /// The base buffer, offset and strides of a strided memref.
@@ -88,6 +75,11 @@ impl Builder {
                 .map(|(known, &value)| prefer_static(known, value))
                 .collect(),
         )
+    }
+
+    /// The address of a memref's buffer, to which its offset is still to be added, as an index.
+    pub fn base_address(self, memref: Value) -> Value {
+        self.op("memref.extract_aligned_pointer_as_index", &[memref]).value(self.context.index())
     }
 
     /// A view of `base` of type `ty`. The values are used where the type is dynamic.
@@ -153,6 +145,32 @@ impl Builder {
             .value(context.ty(&format!("tensor<{}{}>", "?x".repeat(rank), tensor.ty().element())))
     }
 
+    /// The part of a tensor that starts at `offsets`, and has the type `ty` and these sizes.
+    pub fn part(self, tensor: Value, offsets: &[i64], sizes: &[Value], ty: Ty) -> Value {
+        let (context, open) = (self.context, ty.open_sizes(sizes));
+        self.grouped_op("tensor.extract_slice", &[&[tensor], &[], &open, &[]])
+            .attr("static_offsets", context.i64s(offsets))
+            .attr("static_sizes", context.i64s(&ty.spelled_shape()))
+            .attr("static_strides", context.i64s(&vec![1; ty.rank()]))
+            .value(ty)
+    }
+
+    /// Puts `changed` back in the place from which `part` was cut.
+    pub fn put_back(self, changed: Value, part: Op) -> Value {
+        let groups = part.operand_groups();
+        let draft = self.grouped_op(
+            "tensor.insert_slice",
+            &[&[changed], &groups[0], &groups[1], &groups[2], &groups[3]],
+        );
+        let keep = |draft: crate::Draft<'static>, name| {
+            draft.attr(name, part.attr(name).expect("a slice has it"))
+        };
+        ["static_offsets", "static_sizes", "static_strides"]
+            .into_iter()
+            .fold(draft, keep)
+            .value(groups[0][0].ty())
+    }
+
     /// The buffer of a dense tensor.
     pub fn read_only_buffer(self, tensor: Value) -> Value {
         self.op("bufferization.to_buffer", &[tensor])
@@ -189,8 +207,10 @@ impl Builder {
         self.op("memref.dealloc", &[memref]).build();
     }
 
-    pub fn load(self, memref: Value, indices: &[Value]) -> Value {
-        self.op("memref.load", &[&[memref], indices].concat()).value(memref.ty().element())
+    /// An element of a memref or a tensor.
+    pub fn load(self, shaped: Value, indices: &[Value]) -> Value {
+        let name = if shaped.ty().is_tensor() { "tensor.extract" } else { "memref.load" };
+        self.op(name, &[&[shaped], indices].concat()).value(shaped.ty().element())
     }
 
     /// Asks for an element that will be read soon. It need not exist.
@@ -207,50 +227,5 @@ impl Builder {
 
     pub fn store(self, value: Value, memref: Value, indices: &[Value]) {
         self.op("memref.store", &[&[value, memref], indices].concat()).build();
-    }
-
-    /// A `linalg.generic` that sets each element of `output` from the same element of each input.
-    pub fn elementwise(
-        self,
-        inputs: &[Value],
-        output: Value,
-        body: impl FnOnce(Self, &[Value]) -> Value,
-    ) -> Op {
-        self.elementwise_into(inputs, &[output], |b, elements| vec![body(b, elements)])
-    }
-
-    /// The same, with any number of outputs.
-    pub fn elementwise_into(
-        self,
-        inputs: &[Value],
-        outputs: &[Value],
-        body: impl FnOnce(Self, &[Value]) -> Vec<Value>,
-    ) -> Op {
-        let (context, rank) = (self.context, outputs[0].ty().rank());
-        let results: Vec<_> =
-            outputs.iter().map(|output| output.ty()).filter(|ty| ty.is_tensor()).collect();
-        let op = self
-            .grouped_op("linalg.generic", &[inputs, outputs])
-            .attr(
-                "indexing_maps",
-                context.array(vec![
-                    Map::identity(rank).to_attr(context);
-                    inputs.len() + outputs.len()
-                ]),
-            )
-            .attr(
-                "iterator_types",
-                context.array(vec![context.attr("#linalg.iterator_type<parallel>"); rank]),
-            )
-            .results(&results)
-            .regions(1)
-            .build();
-        let (inner, arguments) = self.add_block(
-            op,
-            0,
-            &op.operands().iter().map(|operand| operand.ty().element()).collect::<Vec<_>>(),
-        );
-        inner.op("linalg.yield", &body(inner, &arguments)).build();
-        op
     }
 }

@@ -14,7 +14,7 @@ fn known(value: i64) -> Option<i64> {
     (value != DYNAMIC).then_some(value)
 }
 
-pub(crate) fn spelled(values: &[Option<i64>]) -> Vec<i64> {
+fn spelled(values: &[Option<i64>]) -> Vec<i64> {
     values.iter().map(|value| value.unwrap_or(DYNAMIC)).collect()
 }
 
@@ -76,6 +76,11 @@ impl Ty {
         mlir!(mlirTypeIsAFloat(self.raw())).then(|| mlir!(mlirFloatTypeGetWidth(self.raw())))
     }
 
+    /// The width of an integer or a float.
+    pub fn bits(self) -> Option<u32> {
+        self.integer_bits().or(self.float_bits())
+    }
+
     /// The type of each half of a complex number.
     pub fn complex_part(self) -> Option<Self> {
         mlir!(mlirTypeIsAComplex(self.raw()))
@@ -93,7 +98,7 @@ impl Ty {
         if let Some(part) = self.complex_part() {
             return Some(2 * part.size()?);
         }
-        let bits = self.integer_bits().or(self.float_bits()).or(self.is_index().then_some(64))?;
+        let bits = self.bits().or(self.is_index().then_some(64))?;
         Some(bits.div_ceil(8).next_power_of_two().into())
     }
 
@@ -152,6 +157,17 @@ impl Ty {
             .collect()
     }
 
+    /// The sizes as attributes hold them, with [`DYNAMIC`] for each that is open.
+    pub fn spelled_shape(self) -> Vec<i64> {
+        spelled(&self.shape())
+    }
+
+    /// Given a size for every axis, those that the type leaves open.
+    pub fn open_sizes<T: Copy>(self, sizes: &[T]) -> Vec<T> {
+        let open = sizes.iter().zip(self.shape()).filter(|(_, known)| known.is_none());
+        open.map(|(&size, _)| size).collect()
+    }
+
     pub fn rank(self) -> usize {
         self.shape().len()
     }
@@ -159,6 +175,11 @@ impl Ty {
     /// The product of the sizes, if they are static. It saturates.
     pub fn element_count(self) -> Option<i64> {
         self.shape().into_iter().try_fold(1i64, |count, size| Some(count.saturating_mul(size?)))
+    }
+
+    /// The bytes of all the elements, if the sizes are static. It saturates.
+    pub fn total_size(self) -> Option<i64> {
+        Some(self.element_count()?.saturating_mul(self.element().size()?))
     }
 
     /// The strides and offset of a ranked memref, if its layout has them.
@@ -187,7 +208,7 @@ impl Ty {
 
     /// The same memref or vector with other elements, or else just `element`.
     pub fn with_element(self, element: Self) -> Self {
-        let shape = spelled(&self.shape());
+        let shape = self.spelled_shape();
         if mlir!(mlirTypeIsAMemRef(self.raw())) {
             let (layout, space) = (
                 mlir!(mlirMemRefTypeGetLayout(self.raw())),
@@ -260,7 +281,7 @@ impl Ty {
     /// The same ranked memref, in the memory space of another.
     pub fn in_memory_space_of(self, other: Self) -> Self {
         assert!(mlir!(mlirTypeIsAMemRef(self.raw())) && mlir!(mlirTypeIsAMemRef(other.raw())));
-        let shape = spelled(&self.shape());
+        let shape = self.spelled_shape();
         let layout = mlir!(mlirMemRefTypeGetLayout(self.raw()));
         let space = mlir!(mlirMemRefTypeGetMemorySpace(other.raw()));
         Self::from_raw(mlir!(mlirMemRefTypeGet(

@@ -93,4 +93,9 @@ impl Value {
     pub fn integer(self) -> Option<i64> {
         self.constant()?.integer()
     }
+
+    /// The same in the LLVM dialect.
+    pub fn llvm_integer(self) -> Option<i64> {
+        self.defined_by("llvm.mlir.constant")?.attr("value")?.integer()
+    }
 }

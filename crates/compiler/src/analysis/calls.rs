@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_ir::Op;
+use mlir_memref_ir::{Block, Op};
 
 pub(crate) struct CallGraph {
     /// Every `func.func`, with callees before their callers except round a cycle.
@@ -19,7 +19,7 @@ impl CallGraph {
         let mut callees = HashMap::<_, Vec<_>>::new();
         let tops = module.body().ops();
         for &top in &tops {
-            for op in [top].into_iter().chain(top.descendants()) {
+            for op in top.with_descendants() {
                 if op.is("func.call") {
                     callees.entry(top).or_default().push(op.callee());
                     calls.entry(op.callee()).or_default().push(op);
@@ -103,4 +103,9 @@ fn may_name_functions(op: Op) -> bool {
 /// The function that an operation is in.
 pub(crate) fn enclosing_function(op: Op) -> Option<Op> {
     op.ancestors().find(|outer| outer.is("func.func") || outer.is("llvm.func"))
+}
+
+/// The `func.return` operations of a function.
+pub(crate) fn returns(function: Op) -> impl Iterator<Item = Op> {
+    function.blocks().into_iter().map(Block::terminator).filter(|end| end.is("func.return"))
 }

@@ -72,23 +72,16 @@ impl<'a> Contraction<'a> {
 
     /// The groups, with the columns along the input `packed` and the rows along the other.
     pub fn groups(&self, packed: usize) -> Groups {
-        let (mut groups, generic) = (Groups::default(), self.generic);
+        let mut groups = Groups { depth: self.generic.depth_loops(), ..Groups::default() };
         let [a, b] = [1 - packed, packed].map(|input| &self.factors[input].operand.map);
-        let matters = |number: &usize| generic.static_size(*number) != Some(1);
-        for number in
-            self.output.map.results.iter().filter_map(|result| result.as_input()).filter(matters)
-        {
+        for number in self.generic.parallel_loops() {
             match (a.uses(number), b.uses(number)) {
                 (true, true) => groups.batches.push(number),
                 (false, true) => groups.columns.push(number),
                 (_, false) => groups.rows.push(number),
             }
         }
-        groups.depth = generic
-            .loops()
-            .filter(|&number| !self.output.map.uses(number))
-            .filter(matters)
-            .collect();
+
         groups
     }
 }

@@ -43,6 +43,16 @@ pub(crate) enum Use {
     Escape,
 }
 
+/// The accesses whose operands start with the array, and end with a mask and a vector.
+pub(crate) const MASKED_ACCESSES: [&str; 6] = [
+    "vector.compressstore",
+    "vector.expandload",
+    "vector.gather",
+    "vector.maskedload",
+    "vector.maskedstore",
+    "vector.scatter",
+];
+
 pub(crate) fn effect_of(op: Op) -> Effect {
     match op.name() {
         "cf.assert" => Effect::Check,
@@ -198,7 +208,7 @@ pub(crate) fn repeats(op: Op) -> bool {
 
 /// Whether an operation, or one inside it, may write to or free a memref.
 pub(crate) fn may_write_memory(op: Op) -> bool {
-    [op].into_iter().chain(op.descendants()).any(|op| match effect_of(op) {
+    op.with_descendants().any(|op| match effect_of(op) {
         Effect::Write(_) => op.operands().iter().any(|operand| operand.ty().is_memref()),
         Effect::Free | Effect::Call | Effect::Unknown => true,
         _ => false,
@@ -226,7 +236,7 @@ pub(crate) fn is_destination(user: Op, position: usize) -> bool {
 pub(crate) fn erase_if_unused(value: Value) {
     let is_idle = |op: Op| match op.name() {
         "linalg.generic" => {
-            !op.results().is_empty() && op.body().ops().into_iter().rev().skip(1).all(is_pure_step)
+            !op.results().is_empty() && op.body().steps().into_iter().all(is_pure_step)
         }
         _ => matches!(effect_of(op), Effect::View | Effect::None) && op.regions().is_empty(),
     };

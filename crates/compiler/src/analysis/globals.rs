@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mlir_memref_format::error::Result;
-use mlir_memref_format::manifest::Global;
+use mlir_memref_format::manifest::{Global, Origin};
 use mlir_memref_ir::{Attr, Ir, Op};
 
 use crate::analysis::aliases::Aliases;
@@ -69,15 +69,21 @@ pub(crate) fn listed(ir: &Ir, aliases: &Aliases) -> Result<Vec<Global>> {
             continue;
         };
         // Such a constant may be held only in packed form.
-        let bytes = declared
-            .element_count()
-            .zip(declared.element().size())
-            .map(|(count, size)| count * size);
-        if is_mutable || lacks_value || bytes < Some(LARGE_CONSTANT) {
+        if is_mutable || lacks_value || declared.total_size() < Some(LARGE_CONSTANT) {
             let asked =
                 global.attr("alignment").and_then(Attr::integer).filter(|_| needs_alignment);
-            let (is_extern, alignment) = (lacks_value && !is_blank, asked.unwrap_or(1) as usize);
-            listed.push(Global { name, ty, is_mutable, is_extern, is_blank, alignment });
+            let origin = match (lacks_value, is_blank) {
+                (false, _) => Origin::Defined,
+                (true, false) => Origin::Extern,
+                (true, true) => Origin::Blank,
+            };
+            listed.push(Global {
+                name,
+                ty,
+                is_mutable,
+                origin,
+                alignment: asked.unwrap_or(1) as usize,
+            });
         }
     }
     Ok(listed)
@@ -89,4 +95,8 @@ pub(crate) fn has_elements(global: Op) -> bool {
         && global.attr("initial_value").is_some_and(|value| {
             value.is_resource() || (value.is_dense() && value.splat_value().is_none())
         })
+}
+
+pub(crate) fn constant_names(module: Op) -> HashSet<String> {
+    module.body().ops().into_iter().filter(|op| op.has("constant")).map(Op::symbol).collect()
 }

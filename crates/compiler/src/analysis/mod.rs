@@ -10,6 +10,7 @@ pub(crate) mod epilogue;
 pub(crate) mod extents;
 pub(crate) mod globals;
 pub(crate) mod interface;
+pub(crate) mod loops;
 pub(crate) mod plan;
 pub(crate) mod sizes;
 pub(crate) mod sparse;

@@ -112,12 +112,12 @@ impl Plan {
                 entries.extend(plan.ahead.then(|| ("ahead", context.unit())));
                 entries.push(("group", number(plan.group)));
             }
-            Self::Window => {}
+
             Self::MatrixVector { is_by_rows } => {
                 entries.extend(is_by_rows.then(|| ("by_rows", context.unit())))
             }
             Self::Loops(reason) => entries.push(("reason", context.string(reason))),
-            Self::Sparse(_) | Self::Sampled => {}
+            Self::Window | Self::Sparse(_) | Self::Sampled => {}
         }
         let entries: Vec<_> =
             entries.into_iter().map(|(name, value)| (name.into(), value)).collect();
@@ -142,9 +142,9 @@ impl fmt::Display for Plan {
                     tile.rows, tile.columns
                 )
             }
-            Self::Window | Self::MatrixVector { .. } => Ok(()),
+
             Self::Loops(reason) => write!(f, ", because {reason}"),
-            Self::Sparse(_) | Self::Sampled => Ok(()),
+            Self::Window | Self::MatrixVector { .. } | Self::Sparse(_) | Self::Sampled => Ok(()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Takes a sparse tensor apart into its buffers, and puts one together, before the sparsifier runs.
 
-use mlir_memref_format::signature::{Encoding, SparseType, StorageBuffer, Type};
+use mlir_memref_format::signature::{Encoding, Part, SparseType, StorageBuffer, Type};
 use mlir_memref_ir::{Builder, Ty, Value};
 
 use crate::analysis::types::read_type;
@@ -17,6 +17,15 @@ pub(crate) fn sparse_type(ty: Ty) -> Option<SparseType> {
 /// Whether the levels are simply the axes, in order and without blocks.
 pub(crate) fn is_by_axes(ty: &SparseType) -> bool {
     ty.encoding().levels().iter().map(|level| level.axis()).eq(0..ty.shape().len())
+}
+
+/// What a level stores of an index along its axis.
+pub(crate) fn coordinate(b: Builder, part: Part, index: Value) -> Value {
+    match part {
+        Part::Whole => index,
+        Part::Block(size) => b.div(index, b.index(size as i64)),
+        Part::WithinBlock(size) => b.rem(index, b.index(size as i64)),
+    }
 }
 
 fn encoding(ty: Ty) -> Encoding {

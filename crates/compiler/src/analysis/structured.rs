@@ -1,6 +1,6 @@
 //! A `linalg.generic`, taken apart.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mlir_memref_ir::{Attr, Builder, Expr, Map, Op, Value};
 
@@ -50,6 +50,11 @@ pub(crate) fn is_fresh(tensor: Value) -> bool {
     })
 }
 
+/// The loop whose counter this gives, if it is a `linalg.index`.
+pub(crate) fn counted_loop(op: Op) -> Option<usize> {
+    Some(op.attr("dim").filter(|_| op.is("linalg.index"))?.integer()? as usize)
+}
+
 impl Generic {
     pub fn of(op: Op) -> Option<Self> {
         let maps = op.is("linalg.generic").then(|| op.indexing_maps())??;
@@ -71,15 +76,51 @@ impl Generic {
         self.inputs.iter().chain(&self.outputs)
     }
 
+    pub fn sparse_inputs(&self) -> Vec<&Operand> {
+        self.inputs.iter().filter(|input| input.value.ty().is_sparse()).collect()
+    }
+
     pub fn loops(&self) -> std::ops::Range<usize> {
         0..self.reductions.len()
     }
 
+    /// The loops of the first output, in its order. Those of size 1 are left out.
+    pub fn parallel_loops(&self) -> Vec<usize> {
+        let numbers = self.outputs[0].map.results.iter().filter_map(Expr::as_input);
+        numbers.filter(|&number| self.static_size(number) != Some(1)).collect()
+    }
+
+    /// The loops that the first output lacks. Those of size 1 are left out.
+    pub fn depth_loops(&self) -> Vec<usize> {
+        let numbers = self.loops().filter(|&number| !self.outputs[0].map.uses(number));
+        numbers.filter(|&number| self.static_size(number) != Some(1)).collect()
+    }
+
+    /// Whether operands with these maps would give every loop a size.
+    pub fn is_sized_by<'a>(&self, maps: impl Iterator<Item = &'a Map> + Clone) -> bool {
+        self.loops().all(|number| maps.clone().any(|map| map.position_of(number).is_some()))
+    }
+
+    /// Whether one of an operand's axes follows both a loop of the output and a reduction.
+    pub fn has_window(&self, operand: &Operand) -> bool {
+        let follows = |axis: &Expr, is_reduction: bool| {
+            self.loops().any(|own| axis.uses(own) && self.reductions[own] == is_reduction)
+        };
+        operand.map.results.iter().any(|axis| follows(axis, true) && follows(axis, false))
+    }
+
+    /// Each of its loops in terms of another operation's, given how each indexes one tensor.
+    pub fn loops_in_terms_of(&self, own: &Map, other: &Map) -> Option<Vec<Expr>> {
+        let translate = |number| match own.position_of(number) {
+            Some(axis) => Some(other.results[axis].clone()),
+            None => (self.static_size(number) == Some(1)).then_some(Expr::Constant(0)),
+        };
+        self.loops().map(translate).collect()
+    }
+
     /// The body's operations, without its `linalg.yield`.
     pub fn body(&self) -> Vec<Op> {
-        let mut ops = self.op.body().ops();
-        ops.pop();
-        ops
+        self.op.body().steps()
     }
 
     /// Its `linalg.index` operations. One in a nested linalg operation belongs to that.
@@ -92,6 +133,17 @@ impl Generic {
 
     pub fn yielded(&self) -> Vec<Value> {
         self.op.body().terminator().operands()
+    }
+
+    /// These values, and all in the body that are computed from them.
+    pub fn derived(&self, sources: impl IntoIterator<Item = Value>) -> HashSet<Value> {
+        let mut values: HashSet<_> = sources.into_iter().collect();
+        for op in self.body() {
+            if op.captures().iter().any(|operand| values.contains(operand)) {
+                values.extend(op.results());
+            }
+        }
+        values
     }
 
     /// Each operand and axis whose size is that of the loop.
@@ -187,11 +239,8 @@ impl Generic {
         mut index: impl FnMut(Builder, usize) -> Value,
     ) -> Vec<Value> {
         let own = self.indices();
-        for op in &own {
-            mapping.insert(
-                op.result(),
-                index(b, op.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize),
-            );
+        for &op in &own {
+            mapping.extend(counted_loop(op).map(|number| (op.result(), index(b, number))));
         }
         for op in self.body().into_iter().filter(|op| !op.is("linalg.index")) {
             let nested = b.copy(op, &mut mapping).descendants();
@@ -219,6 +268,15 @@ impl Operand {
         } else {
             self.value
         }
+    }
+
+    /// How many elements a step along a loop moves in an array with these strides. For `None`, it is
+    /// where all the loops start.
+    pub fn stride(&self, b: Builder, strides: &[Value], number: Option<usize>) -> Value {
+        let terms = self.map.results.iter().zip(strides).map(|(result, &stride)| {
+            b.mul(b.index(result.coefficient(number).unwrap_or(0)), stride)
+        });
+        terms.fold(b.index(0), |sum, term| b.add(sum, term))
     }
 
     /// How many elements apart two neighbours along a loop lie, if that is static. A tensor counts

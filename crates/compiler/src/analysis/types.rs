@@ -83,7 +83,6 @@ pub(crate) const MAX_GLOBAL_BYTES: i64 = 1900 << 20;
 
 /// The bytes that a `memref.global` takes in the module.
 pub(crate) fn global_bytes(global: Op) -> i64 {
-    let bytes = |ty: Ty| Some(ty.element_count()?.saturating_mul(ty.element().size()?));
     let ty = global.attr("type").filter(|_| global.has("initial_value"));
-    ty.and_then(Attr::as_ty).and_then(bytes).unwrap_or(0)
+    ty.and_then(Attr::as_ty).and_then(Ty::total_size).unwrap_or(0)
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Block, Op, Value};
+use mlir_memref_ir::{Op, Value};
 
+use super::calls::returns;
 use crate::analysis::calls::CallGraph;
 
 /// For each function and result, the parameter that it is a version of.
@@ -13,9 +14,7 @@ impl Updates {
     pub fn of(calls: &CallGraph) -> Self {
         let mut updates = Self(HashMap::new());
         for &function in calls.functions.iter().filter(|function| !function.is_declaration()) {
-            let mut ends = function.blocks().into_iter().map(Block::terminator);
-            let returned =
-                ends.find(|end| end.is("func.return")).into_iter().flat_map(Op::operands);
+            let returned = returns(function).take(1).flat_map(Op::operands);
             for (result, value) in returned.enumerate() {
                 let is_parameter = |first: &Value| {
                     first.definition().is_none() && first.block() == function.body()

@@ -53,7 +53,7 @@ fn pack(function: Op, calls: &[Op]) {
     attrs.resize(parameters.len(), context.attr("{}"));
     let fits_word = |&position: &usize| {
         let ty = parameters[position].ty();
-        (ty == context.pointer() || matches!(ty.integer_bits().or(ty.float_bits()), Some(32 | 64)))
+        (ty == context.pointer() || matches!(ty.bits(), Some(32 | 64)))
             && !attrs[position].entries().iter().any(|(name, _)| name.starts_with("llvm."))
     };
     let fitting: Vec<_> = (0..parameters.len()).filter(fits_word).collect();
@@ -102,7 +102,7 @@ fn ready_frame(calls: &[Op], positions: &[usize]) -> Option<(Value, Words)> {
         let load = call.operand(position).defined_by("llvm.load")?;
         let address = load.operand(0).defined_by("llvm.getelementptr")?;
         let &[base, index] = &address.operands()[..] else { return None };
-        let word = index.defined_by("llvm.mlir.constant")?.attr("value")?.integer()?;
+        let word = index.llvm_integer()?;
         (base == frame).then_some((position, word as usize))
     };
     Some((frame, positions.iter().copied().filter_map(word).collect()))

@@ -48,8 +48,7 @@ impl Extractor {
 
         self.pieces += 1;
         let name = format!("mlir_memref.piece.{}", self.pieces);
-        let call = b.op("func.call", &inputs).attr("callee", b.context.symbol(&name));
-        let call = call.results(&output_types).build();
+        let call = b.call_returning(&name, &inputs, &output_types);
         let hand_over = |uses: Uses, value| {
             uses.into_iter().for_each(|(user, position)| user.set_operand(position, value))
         };
@@ -68,15 +67,14 @@ impl Extractor {
                 b.copy(op, &mut mapping);
             }
             ops.iter().for_each(|&op| b.move_here(op));
-            for op in ops.iter().flat_map(|&op| [op].into_iter().chain(op.descendants())) {
+            for op in ops.iter().flat_map(|&op| op.with_descendants()) {
                 let own = |value| mapping.get(&value).copied().unwrap_or(value);
                 op.set_operands(&op.operands().into_iter().map(own).collect::<Vec<_>>());
             }
         });
         repeated.into_iter().filter(|&op| is_constant(op) && op.is_unused()).for_each(Op::erase);
         function.body().terminator().set_operands(&outputs);
-        let ty = top.context.function_type(&input_types, &output_types);
-        function.set_attr("function_type", ty.to_attr());
+        function.set_function_type(&input_types, &output_types);
         function.flag(OUT_OF_LINE);
         let mut memrefs = inputs.iter().filter(|input| input.ty().is_memref());
         let is_parameter = |v: &Value| v.definition().is_none() && v.block() == caller.body();

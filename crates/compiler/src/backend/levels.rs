@@ -29,12 +29,10 @@ impl Levels {
 
     /// Puts the manifests after the lowest level's own. Apart, the linker could reorder them.
     pub(super) fn append_manifests(&self, lowest: Op) {
-        let (global, context) = (manifest_global(lowest), lowest.context());
+        let global = manifest_global(lowest);
         let mut text = global.text("value");
         text.extend(self.manifests.iter().map(Manifest::to_text));
-        let ty = context.ty(&format!("!llvm.array<{} x i8>", text.len()));
-        global.set_attr("global_type", ty.to_attr());
-        global.set_attr("value", context.string(&text));
+        global.hold_bytes(text.as_bytes());
     }
 
     pub(super) fn merge_into(

@@ -159,7 +159,7 @@ fn is_inner(block: Block) -> bool {
 
 /// What a piece put on the stack would go when it returned. That includes unranked descriptors.
 fn uses_stack(op: Op) -> bool {
-    [op].into_iter().chain(op.descendants()).any(|op| {
+    op.with_descendants().any(|op| {
         matches!(
             op.name(),
             "memref.alloca" | "llvm.alloca" | "llvm.intr.stacksave" | "llvm.intr.stackrestore"

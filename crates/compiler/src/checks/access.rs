@@ -3,6 +3,7 @@
 use mlir_memref_ir::{Builder, DYNAMIC, Expr, Op, Predicate, Ty, Value};
 
 use super::{Checker, Size};
+use crate::analysis::effects::MASKED_ACCESSES;
 
 pub(super) fn check(checker: &mut Checker, op: Op) {
     match op.name() {
@@ -14,12 +15,7 @@ pub(super) fn check(checker: &mut Checker, op: Op) {
         "affine.store" | "affine.vector_store" | "vector.store" | "vector.transfer_write" => {
             span(checker, op, 1, op.operand(0))
         }
-        "vector.maskedload"
-        | "vector.maskedstore"
-        | "vector.expandload"
-        | "vector.compressstore"
-        | "vector.gather"
-        | "vector.scatter" => lanes(checker, op),
+        name if MASKED_ACCESSES.contains(&name) => lanes(checker, op),
         "vector.extract" => position(checker, op, 0),
         "vector.insert" => position(checker, op, 1),
         "tensor.dim" | "memref.dim" => axis(checker, op),
@@ -216,7 +212,7 @@ fn lanes(checker: &mut Checker, op: Op) {
     let offsets = widen(if is_scattered {
         flat(operands[operands.len() - 3])
     } else {
-        b.op("vector.step", &[]).value(b.context.index().vector_of(count))
+        b.lane_numbers(count)
     });
     if op.is("vector.expandload") || op.is("vector.compressstore") {
         let active = b

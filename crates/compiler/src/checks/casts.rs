@@ -112,6 +112,6 @@ fn alignment(checker: &mut Checker, op: Op) {
 
 /// Tests the address that lies `shift` bytes into a buffer. Wrapping would not change its low bits.
 fn is_aligned(b: Builder, memref: Value, shift: Value, alignment: i64) -> Value {
-    let base = b.op("memref.extract_aligned_pointer_as_index", &[memref]).value(b.context.index());
+    let base = b.base_address(memref);
     b.compare(b.and(b.add(base, shift), b.index(alignment - 1)), Predicate::Eq, b.index(0))
 }

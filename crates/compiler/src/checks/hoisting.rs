@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_ir::{Builder, Op};
+use mlir_memref_ir::{Builder, Op, hints};
 
 use super::ranges::Ranges;
 use super::repeats::erase_with_operands;
@@ -83,7 +83,7 @@ fn hoist_from(nest: Op) {
         let copy = b.copy(nest, &mut HashMap::new());
         for repeat in copy.find(&["scf.for"]).into_iter().chain(copy.is("scf.for").then_some(copy))
         {
-            repeat.hint("unroll = <disable = true>, vectorize = <disable = true>");
+            repeat.hint(hints::UNTOUCHED);
         }
         copy.results()
     };

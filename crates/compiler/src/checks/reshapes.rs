@@ -1,9 +1,10 @@
 //! Checks the operations that give the same elements another shape.
 
-use mlir_memref_ir::{Attr, Builder, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
 use super::shapes::is_empty;
 use super::{Checker, Size};
+use crate::analysis::extents::reshaped_groups;
 
 pub(super) fn check(checker: &mut Checker, op: Op) {
     match op.name() {
@@ -38,13 +39,7 @@ fn dynamic_product(
 
 fn reshape(checker: &mut Checker, op: Op) {
     let (b, source, shape) = (Builder::before(op), op.operand(0), op.operand(1));
-    let is_tensor = source.ty().is_tensor();
-    let read = |b: Builder, index: Value| {
-        b.to_index(
-            b.op(if is_tensor { "tensor.extract" } else { "memref.load" }, &[shape, index])
-                .value(shape.ty().element()),
-        )
-    };
+    let read = |b: Builder, index: Value| b.to_index(b.load(shape, &[index]));
     let before = match source.ty().is_unranked() {
         true => dynamic_product(checker, op, b.rank(source), |b, axis| b.dim_at(source, axis)),
         false => {
@@ -75,18 +70,11 @@ fn reshape(checker: &mut Checker, op: Op) {
     );
 }
 
-fn groups(op: Op) -> impl Iterator<Item = Vec<usize>> {
-    op.attr("reassociation")
-        .into_iter()
-        .flat_map(Attr::elements)
-        .map(|group| group.integers().into_iter().map(|axis| axis as usize).collect())
-}
-
 fn expansion(checker: &mut Checker, op: Op) {
     let sizes = Builder::before(op).mixed(&op.integers("static_output_shape"), &op.operands()[1..]);
     checker.not_negative(op, &sizes);
     checker.fit_type(op, op.result(), &sizes);
-    for (axis, group) in groups(op).enumerate() {
+    for (axis, group) in reshaped_groups(op).into_iter().enumerate() {
         let (before, after) = (
             checker.size(op.operand(0), axis),
             checker.product(op, &group.iter().map(|&axis| sizes[axis]).collect::<Vec<_>>()),
@@ -103,7 +91,7 @@ fn expansion(checker: &mut Checker, op: Op) {
 
 /// A sparse tensor, or one that is never stored, can have more elements than an index can count.
 fn collapse(checker: &mut Checker, op: Op) {
-    for group in groups(op).filter(|group| group.len() > 1) {
+    for group in reshaped_groups(op).into_iter().filter(|group| group.len() > 1) {
         let sizes: Vec<_> = group.iter().map(|&axis| checker.size(op.operand(0), axis)).collect();
         checker.product(op, &sizes);
     }
@@ -120,7 +108,7 @@ fn contiguity(checker: &mut Checker, op: Op) {
     }
     let (sizes, (_, _, strides)) = (checker.sizes(source), b.metadata(source));
     let is_empty = is_empty(b, &sizes);
-    for mut group in groups(op) {
+    for mut group in reshaped_groups(op) {
         // The result takes the stride of the last axis whose type does not say that it has size 1.
         group.retain(|&axis| source.ty().shape()[axis] != Some(1));
         let Some((&innermost, outer)) = group.split_last() else { continue };

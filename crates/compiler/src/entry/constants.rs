@@ -78,20 +78,13 @@ pub(crate) fn lay_out(ir: &Ir, request: &Request) -> Result<()> {
     Ok(())
 }
 
-/// Makes a global an array of these bytes.
 fn hold(global: Op, bytes: &[u8]) {
     let context = global.context();
-    let ty = context.ty(&format!("!llvm.array<{} x i8>", bytes.len()));
-    global.set_attr("global_type", ty.to_attr());
-    global.set_attr("value", context.string(bytes));
+    global.hold_bytes(bytes);
     // This is at least what LLVM gives any large array, on which a vector load may rely.
     if !global.has("alignment") {
         global.set_attr("alignment", context.integer(64).integer_attr(CONSTANTS_ALIGNMENT as i64));
     }
-}
-
-fn length(tensor: Ty) -> Option<i64> {
-    tensor.element_count()?.checked_mul(tensor.element().size()?)
 }
 
 /// Whether a global is large, or upstream would refuse it.
@@ -100,7 +93,7 @@ fn needs_flattening(global: Op) -> bool {
     value.and_then(|value| Some((value, value.tensor_ty()?))).is_some_and(|(value, tensor)| {
         let element = tensor.element();
         let is_odd = element.integer_bits() == Some(1) || element.complex_part().is_some();
-        length(tensor) >= Some(LARGE_CONSTANT) || (value.is_resource() && is_odd)
+        tensor.total_size() >= Some(LARGE_CONSTANT) || (value.is_resource() && is_odd)
     })
 }
 
@@ -117,7 +110,7 @@ fn contents(global: Op) -> Option<Vec<u8>> {
         bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
     }
     // A resource that is missing or has another length is left for the translation to report.
-    (bytes.len() as i64 == length(tensor)?).then_some(bytes)
+    (bytes.len() as i64 == tensor.total_size()?).then_some(bytes)
 }
 
 /// The tensor's type in LLVM, if its elements have no padding.
@@ -125,9 +118,7 @@ fn array_type(tensor: Ty) -> Option<Ty> {
     let is_byte = tensor.element().float_bits() == Some(8);
     let element = if is_byte { tensor.context().integer(8) } else { tensor.element() };
     let part = element.complex_part().unwrap_or(element);
-    part.float_bits()
-        .or(part.integer_bits())
-        .filter(|bits| matches!(bits, 1 | 8 | 16 | 32 | 64))?;
+    part.bits().filter(|bits| matches!(bits, 1 | 8 | 16 | 32 | 64))?;
     let pair = || part.context().ty(&format!("!llvm.struct<({part}, {part})>"));
     let nest = |inner: Ty, size: &Option<i64>| Some(inner.llvm_array_of((*size)?.try_into().ok()?));
     tensor.shape().iter().rev().try_fold(if part == element { part } else { pair() }, nest)

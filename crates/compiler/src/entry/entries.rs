@@ -48,9 +48,7 @@ pub(super) fn generate(
     let array = callees.iter().enumerate().fold(b.llvm_zero(ty), |array, (position, callees)| {
         let name = format!("{ENTRY}{position}");
         define(top, &name, callees, fallible);
-        b.op("llvm.insertvalue", &[array, b.address_of(&name)])
-            .attr("position", b.context.i64s(&[position as i64]))
-            .value(ty)
+        b.with_field(array, position, b.address_of(&name))
     });
     b.llvm_return(&[array]);
     Ok(())

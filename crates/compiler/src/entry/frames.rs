@@ -73,9 +73,7 @@ impl Cursor {
         let b = self.b;
         let Some(fields) = ty.fields() else { return b.read(self.advance(ty), ty) };
         fields.into_iter().enumerate().fold(b.llvm_zero(ty), |whole, (position, field)| {
-            b.op("llvm.insertvalue", &[whole, self.load(field)])
-                .attr("position", b.context.i64s(&[position as i64]))
-                .value(ty)
+            b.with_field(whole, position, self.load(field))
         })
     }
 
@@ -88,11 +86,7 @@ impl Cursor {
             return b.write(value, place);
         };
         for (position, field) in fields.into_iter().enumerate() {
-            self.store(
-                b.op("llvm.extractvalue", &[value])
-                    .attr("position", b.context.i64s(&[position as i64]))
-                    .value(field),
-            );
+            self.store(b.field(value, position, field));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use mlir_memref_format::error::Result;
-use mlir_memref_format::manifest::Manifest;
+use mlir_memref_format::manifest::{Manifest, Origin};
 use mlir_memref_ir::{Builder, Ir, Op};
 
 use super::runtime;
@@ -30,10 +30,10 @@ pub(super) fn connect(ir: &Ir, manifest: &Manifest) -> Result<()> {
     let globals = with_addresses(ir.module());
     for (slot, listed) in (manifest.first_global_slot()..).zip(&manifest.globals) {
         let (global, addresses) = &globals[&listed.name];
-        if !listed.is_extern {
+        if listed.origin != Origin::Extern {
             runtime::preset(&globals, slot, &listed.name);
         }
-        if !listed.is_extern && !listed.is_blank {
+        if listed.origin == Origin::Defined {
             continue;
         }
         if let Some(&address) = addresses.iter().find(|address| is_static(address)) {
@@ -46,7 +46,7 @@ pub(super) fn connect(ir: &Ir, manifest: &Manifest) -> Result<()> {
         for &address in addresses {
             address.replace_with(&[runtime::read_slot(Builder::before(address), slot)]);
         }
-        if listed.is_extern {
+        if listed.origin == Origin::Extern {
             global.erase();
         }
     }

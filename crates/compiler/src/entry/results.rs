@@ -29,10 +29,10 @@ pub(super) fn write_in_place(module: Op, function: Op) -> bool {
         let (packed, end) = (exit.operand(0), Builder::before(exit));
         let (inserted, mut word) = (inserted_fields(packed), frames::length(&inputs));
         for (position, &ty) in (0..).zip(&fields) {
-            let value = inserted.get(&position).copied().unwrap_or_else(|| {
-                let field = end.op("llvm.extractvalue", &[packed]);
-                field.attr("position", context.i64s(&[position])).value(ty)
-            });
+            let value = inserted
+                .get(&position)
+                .copied()
+                .unwrap_or_else(|| end.field(packed, position as usize, ty));
             let b = if value.block() == exit.block() { Builder::after_value(value) } else { end };
             Cursor { b, frame, word }.store(value);
             word += frames::length(&[ty]);
@@ -45,9 +45,7 @@ pub(super) fn write_in_place(module: Op, function: Op) -> bool {
     }
 
     inputs.push(context.pointer());
-    let model = Builder::before(function).llvm_function("", &inputs, None);
-    model.attr("function_type").into_iter().for_each(|ty| function.set_attr("function_type", ty));
-    model.erase();
+    function.set_attr("function_type", context.llvm_function_type(&inputs, None).to_attr());
     if let Some(attrs) = function.attr("arg_attrs") {
         let extended = attrs.elements().into_iter().chain([context.attr("{}")]);
         function.set_attr("arg_attrs", context.array(extended));

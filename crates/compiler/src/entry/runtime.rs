@@ -24,8 +24,7 @@ pub(super) fn read_slot(b: Builder, slot: usize) -> Value {
 pub(super) fn preset(globals: &HashMap<String, (Op, Vec<Op>)>, slot: usize, name: &str) {
     let end = globals[TABLE_SYMBOL].0.body().terminator();
     let (b, table) = (Builder::before(end), end.operand(0));
-    let filled = b.op("llvm.insertvalue", &[table, b.address_of(name)]);
-    end.set_operand(0, filled.attr("position", b.context.i64s(&[slot as i64])).value(table.ty()));
+    end.set_operand(0, b.with_field(table, slot, b.address_of(name)));
 }
 
 pub(super) fn call(b: Builder, slot: TableSlot, arguments: &[Value], results: &[Ty]) -> Vec<Value> {

@@ -1,7 +1,7 @@
 //! Gives a function whose types Rust lacks a wrapper that takes them [as Rust can](passed_as).
 
 use mlir_memref_format::error::Result;
-use mlir_memref_ir::{Builder, Draft, Ir, Map, Op, Predicate, Ty, Value};
+use mlir_memref_ir::{Builder, Ir, Op, Predicate, Ty, Value};
 
 use crate::analysis::interface::Interface;
 use crate::analysis::types::passed_as;
@@ -48,13 +48,12 @@ fn wrap(function: Op, name: &str, written: &[bool]) {
     let [taken, given] = [&inputs, &results].map(|types| types.iter().map(|&ty| outside(ty)));
     let (taken, given): (Vec<_>, Vec<_>) = (taken.collect(), given.collect());
     let wrapper = top.declare(name, &taken);
-    wrapper.set_attr("function_type", top.context.function_type(&taken, &given).to_attr());
+    wrapper.set_function_type(&taken, &given);
     wrapper.set_attr("sym_visibility", top.context.string("public"));
 
     let (b, outer) = top.add_block(wrapper, 0, &taken);
     let inner: Vec<_> = (0..outer.len()).map(|at| bring_in(b, outer[at], inputs[at], at)).collect();
-    let call = b.op("func.call", &inner).attr("callee", b.context.symbol(&function.symbol()));
-    let returned = call.results(&results).build().results();
+    let returned = b.call_returning(&function.symbol(), &inner, &results).results();
     for index in (0..outer.len()).filter(|&index| written[index]) {
         if inputs[index] != taken[index] && !has_same_bytes(inputs[index]) {
             copy_out(b, inner[index], outer[index]);
@@ -121,9 +120,7 @@ fn copy_out(b: Builder, inner: Value, outer: Value) {
         return write(b, widened(b, inner), outer, &[]);
     }
     for_each_index(b, &b.dims(inner), &[], &|b, at| {
-        let name = if ty.is_tensor() { "tensor.extract" } else { "memref.load" };
-        let element = b.op(name, &[&[inner], at].concat()).value(ty.element());
-        write(b, widened(b, element), outer, at)
+        write(b, widened(b, b.load(inner, at)), outer, at)
     });
 }
 
@@ -148,10 +145,8 @@ fn read(b: Builder, outer: Value, at: &[Value], like: Ty) -> Value {
     if !like.is_vector() {
         return b.load(outer, at);
     }
-    let (lane, start) = (outer.ty().element(), [at, &vec![b.index(0); like.rank()]].concat());
-    let groups: [&[Value]; 4] = [&[outer], &start, &Vec::from_iter(b.zero(lane)), &[]];
-    let ty = like.with_element(lane);
-    transfer(b, "vector.transfer_read", &groups, at.len(), ty).value(ty)
+    let start = [at, &vec![b.index(0); like.rank()]].concat();
+    b.read_vector(outer, &start, like.with_element(outer.ty().element()))
 }
 
 fn write(b: Builder, value: Value, outer: Value, at: &[Value]) {
@@ -160,22 +155,7 @@ fn write(b: Builder, value: Value, outer: Value, at: &[Value]) {
         return b.store(value, outer, at);
     }
     let start = [at, &vec![b.index(0); value.ty().rank()]].concat();
-    transfer(b, "vector.transfer_write", &[&[value], &[outer], &start, &[]], at.len(), value.ty())
-        .build();
-}
-
-fn transfer<'a>(
-    b: Builder,
-    name: &'a str,
-    operands: &[&[Value]],
-    outer_rank: usize,
-    vector: Ty,
-) -> Draft<'a> {
-    let mut map = Map::identity(outer_rank + vector.rank());
-    map.results.drain(..outer_rank);
-    b.grouped_op(name, operands)
-        .attr("permutation_map", map.to_attr(b.context))
-        .attr("in_bounds", b.context.array(vec![b.context.attr("true"); vector.rank()]))
+    b.write_vector(value, outer, &start);
 }
 
 /// The width of an integer or a float that is passed in an integer, and the casts that can widen

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mlir_memref_format::error::Result;
 use mlir_memref_format::signature::MAX_RANK;
-use mlir_memref_ir::{Block, Ir, Op, Ty};
+use mlir_memref_ir::{Ir, Op, Ty};
 
 use crate::analysis::types::{MAX_GLOBAL_BYTES, global_bytes};
 
@@ -20,7 +20,7 @@ pub(crate) fn check_source(ir: &Ir, may_drop: bool) -> Result<()> {
         op.is("func.func") && op.is_public() && inputs.iter().chain(&results).any(is_scalable)
     };
     let tops = ir.module().body().ops().into_iter().filter(|op| !may_drop || !is_uncallable(op));
-    for op in tops.flat_map(|op| [op].into_iter().chain(op.descendants())) {
+    for op in tops.flat_map(Op::with_descendants) {
         let depth = op.parent().and_then(|parent| depths.get(&parent)).map_or(1, |depth| depth + 1);
         if depth > MAX_NESTING {
             return Err(ir.error_at(
@@ -49,10 +49,11 @@ pub(crate) fn check_source(ir: &Ir, may_drop: bool) -> Result<()> {
             let (from, to) = (op.operand(0).ty(), op.result().ty().element());
             return Err(ir.error_at(op, format_args!("`vector.type_cast`: {to} is padded or packed, so it does not lie in memory as {from} does: use `vector.transfer_read` or `transfer_write`")));
         }
-        let values =
-            op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments));
-        if let Some(fault) =
-            values.map(|value| value.ty()).filter(|&ty| seen.insert(ty)).find_map(type_fault)
+        if let Some(fault) = op
+            .defined_values()
+            .map(|value| value.ty())
+            .filter(|&ty| seen.insert(ty))
+            .find_map(type_fault)
         {
             return Err(ir.error_at(op, fault));
         }
@@ -66,7 +67,7 @@ fn is_laid_out_alike(from: Ty, to: Ty) -> bool {
         return from.element().is_vector() == to.element().is_vector();
     }
     let (vector, element) = (to.element(), from.element());
-    let bits = element.integer_bits().or(element.float_bits()).unwrap_or(64);
+    let bits = element.bits().unwrap_or(64);
     let is_one_row =
         from.element_count() == Some(vector.shape().last().copied().flatten().unwrap_or(1));
     let is_unpadded =

@@ -121,8 +121,6 @@ fn rename(modules: &[Op], members: &[Op], symbols: &[Op]) {
         // Some operations also look in the modules around their own.
         let target =
             |path: &[String]| member.ancestors().skip(1).find_map(|table| find(table, path));
-        redirect([member].into_iter().chain(member.descendants()), &|path| {
-            target(path).map(Op::symbol)
-        });
+        redirect(member.with_descendants(), &|path| target(path).map(Op::symbol));
     }
 }

@@ -102,8 +102,7 @@ fn adapt_function(
 
     let (context, arguments) = (function.context(), function.body().arguments());
     let inputs: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
-    let ty = context.function_type(&inputs, &function.function_type().1);
-    function.set_attr("function_type", ty.to_attr());
+    function.set_function_type(&inputs, &function.function_type().1);
     let dense =
         (0..inputs.len()).filter(|&index| inputs[index].is_tensor() && !inputs[index].is_sparse());
     let flags = dense.map(|index| signature.parameters()[index].is_donor().into());

@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 
 use mlir_memref_format::error::Result;
-use mlir_memref_ir::{Builder, Ir, Op, Ty, Value};
+use mlir_memref_ir::{Builder, Ir, Op, Order, Ty, Value};
 
 const CASTS: [&str; 2] = ["quant.qcast", "quant.dcast"];
-// Predicates of `arith.cmpf`, by their numbers.
-const ABOVE: i64 = 2;
-const AT_LEAST: i64 = 3;
 
 /// Upstream's pass folds whatever it meets, even a `dcast` of a `qcast` to the number as it was. So
 /// it is shown only copies of the casts, each alone in a function of a module of their own.
@@ -61,12 +58,9 @@ fn saturate(conversion: Op) {
 pub(crate) fn nearest_in_range(b: Builder, conversion: &str, number: Value, ty: Ty) -> Value {
     let count = 1i128 << ty.integer_bits().expect("it is an integer of at most 64 bits");
     let least = if conversion == "arith.fptosi" { -count / 2 } else { 0 };
-    let is = |predicate, bound: i128| {
-        b.op("arith.cmpf", &[number, b.float(bound as f64, number.ty())])
-            .attr("predicate", b.context.integer(64).integer_attr(predicate))
-            .value(b.context.integer(1))
-    };
+    let is =
+        |order, bound: i128| b.compare_floats(number, order, b.float(bound as f64, number.ty()));
     let [lowest, highest] = [least, !least].map(|bound| b.integer(bound as i64, ty));
-    let raised = b.select(is(ABOVE, least), b.cast(conversion, number, ty), lowest);
-    b.select(is(AT_LEAST, least + count), highest, raised)
+    let raised = b.select(is(Order::Greater, least), b.cast(conversion, number, ty), lowest);
+    b.select(is(Order::AtLeast, least + count), highest, raised)
 }

@@ -64,6 +64,6 @@ fn element_bits(element: Ty) -> Option<usize> {
     if let Some(part) = element.complex_part() {
         return Some(2 * element_bits(part)?.next_multiple_of(8));
     }
-    let bits = element.integer_bits().or(element.float_bits()).or(element.is_index().then_some(64));
+    let bits = element.bits().or(element.is_index().then_some(64));
     bits.filter(|&bits| bits > 0).map(|bits| bits as usize)
 }

@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Attr, Builder, Expr, Map, Op, Ty, Value};
+use mlir_memref_ir::{Builder, Expr, Map, Op, Ty, Value};
 
 use super::math;
 use crate::analysis::aliases::first_user;
 use crate::analysis::effects::{Effect, effect_of, is_pure_step};
 use crate::analysis::epilogue::{Epilogue, Step};
+use crate::analysis::extents::reshaped_groups;
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, Operand, shape_source, touches_sparse};
 
@@ -71,7 +72,7 @@ fn bias(broadcast: &Generic, output: &Operand) -> Option<(Value, Map)> {
         && broadcast.body().is_empty()
         && !touches_sparse(broadcast.op)
         && is_addressable(source);
-    let loops = is_broadcast.then(|| loops_in_terms_of(broadcast, &own.map, &output.map))??;
+    let loops = is_broadcast.then(|| broadcast.loops_in_terms_of(&own.map, &output.map))??;
     Some((source.value, source.map.substituted(&loops, output.map.dimensions)))
 }
 
@@ -101,15 +102,6 @@ fn add_input(generic: &mut Generic, value: Value, map: Map) -> Value {
     element
 }
 
-/// Each loop of `generic` in terms of another operation's, given how each indexes one tensor.
-pub(super) fn loops_in_terms_of(generic: &Generic, own: &Map, other: &Map) -> Option<Vec<Expr>> {
-    let translate = |number| match own.position_of(number) {
-        Some(axis) => Some(other.results[axis].clone()),
-        None => (generic.static_size(number) == Some(1)).then_some(Expr::Constant(0)),
-    };
-    generic.loops().map(translate).collect()
-}
-
 pub(crate) fn attach_consumers(module: Op) {
     // Of two reductions that one operation combines, the later one's result is still in the cache.
     for mut generic in module.walk().rev().filter_map(Generic::of) {
@@ -135,7 +127,7 @@ fn attach(generic: &mut Generic) -> Option<()> {
     {
         return None;
     }
-    let loops = loops_in_terms_of(&consumer, &own.map, &generic.outputs[0].map)?;
+    let loops = consumer.loops_in_terms_of(&own.map, &generic.outputs[0].map)?;
     let dimensions = generic.reductions.len();
     let output = &consumer.outputs[0];
     let map = output.map.substituted(&loops, dimensions);
@@ -195,17 +187,13 @@ fn reshape(generic: &mut Generic) -> Option<()> {
 }
 
 fn keeps_long_axes_apart(reshape: Op, wide: &[Option<i64>]) -> bool {
-    let groups = reshape.attr("reassociation").into_iter().flat_map(Attr::elements);
-    let long = |group: Attr| {
-        group.integers().iter().filter(|&&axis| wide[axis as usize] != Some(1)).count()
-    };
-    groups.map(long).all(|count| count <= 1)
+    let long = |group: &Vec<usize>| group.iter().filter(|&&axis| wide[axis] != Some(1)).count();
+    reshaped_groups(reshape).iter().all(|group| long(group) <= 1)
 }
 
 /// Whether each loop would still have a size, with this map for the output.
 fn sizes_every_loop(generic: &Generic, output: &Map) -> bool {
-    let maps = || generic.inputs.iter().map(|input| &input.map).chain([output]);
-    generic.loops().all(|number| maps().any(|map| map.position_of(number).is_some()))
+    generic.is_sized_by(generic.inputs.iter().map(|input| &input.map).chain([output]))
 }
 
 /// Whether an operation that reads `result` can be an epilogue.

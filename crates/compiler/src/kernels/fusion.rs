@@ -106,58 +106,30 @@ fn drop_dead_results(generic: Generic) -> Generic {
     let kept: Vec<_> = (0..live.len()).filter(|&output| live[output]).collect();
     let operands: Vec<_> =
         generic.inputs.iter().chain(kept.iter().map(|&output| &generic.outputs[output])).collect();
-    if kept.len() == live.len()
-        || !covers_loops(&generic, operands.iter().map(|operand| &operand.map))
+    if kept.len() == live.len() || !generic.is_sized_by(operands.iter().map(|operand| &operand.map))
     {
         return generic;
     }
 
-    let (b, values) =
-        (Builder::before(op), operands.iter().map(|operand| operand.value).collect::<Vec<_>>());
-    let (inputs, outputs) = values.split_at(generic.inputs.len());
-    let smaller = b
-        .grouped_op("linalg.generic", &[inputs, outputs])
-        .attr(
-            "indexing_maps",
-            b.context.array(operands.iter().map(|operand| operand.map.to_attr(b.context))),
-        )
-        .attr("iterator_types", op.attr("iterator_types").expect("a generic has iterator types"))
-        .results(&outputs.iter().map(|output| output.ty()).collect::<Vec<_>>())
-        .regions(1)
-        .build();
-    let (inner, arguments) = b.add_block(
-        smaller,
-        0,
-        &operands.iter().map(|operand| operand.element.ty()).collect::<Vec<_>>(),
-    );
-    let mut mapping: HashMap<_, _> =
-        operands.iter().map(|operand| operand.element).zip(arguments).collect();
-    for step in generic
-        .body()
-        .into_iter()
-        .filter(|step| step.results().iter().any(|result| needed.contains(result)))
-    {
-        inner.copy(step, &mut mapping);
-    }
-    inner
-        .op(
-            "linalg.yield",
-            &kept
-                .iter()
-                .map(|&output| mapping.get(&yielded[output]).copied().unwrap_or(yielded[output]))
-                .collect::<Vec<_>>(),
-        )
-        .build();
+    let mapped: Vec<_> = operands.iter().map(|own| (own.value, own.map.clone())).collect();
+    let (inputs, outputs) = mapped.split_at(generic.inputs.len());
+    let smaller =
+        Builder::before(op).generic(inputs, outputs, &generic.reductions, |b, elements| {
+            let mut mapping: HashMap<_, _> =
+                operands.iter().map(|own| own.element).zip(elements.iter().copied()).collect();
+            let is_needed = |step: &Op| step.results().iter().any(|result| needed.contains(result));
+            for step in generic.body().into_iter().filter(is_needed) {
+                b.copy(step, &mut mapping);
+            }
+            kept.iter()
+                .map(|&own| mapping.get(&yielded[own]).copied().unwrap_or(yielded[own]))
+                .collect()
+        });
     kept.iter()
         .zip(smaller.results())
         .for_each(|(&output, result)| op.results()[output].replace_uses(result));
     op.erase();
     Generic::of(smaller).expect("it is a generic")
-}
-
-/// Whether these maps still give every loop a size.
-fn covers_loops<'a>(generic: &Generic, maps: impl Iterator<Item = &'a Map> + Clone) -> bool {
-    generic.loops().all(|number| maps.clone().any(|map| map.position_of(number).is_some()))
 }
 
 /// Computes one of the consumer's inputs in its body, if that is possible and saves work.
@@ -167,7 +139,7 @@ fn absorb(consumer: &mut Generic, input: usize, scope: Scope) -> bool {
         consumer.operands().filter(|operand| operand.element != element).map(|operand| &operand.map)
     };
     let b = Builder::at_start(consumer.op.body());
-    if covers_loops(consumer, others()) {
+    if consumer.is_sized_by(others()) {
         let twin = consumer.inputs[..input]
             .iter()
             .find(|twin| twin.value == value && twin.map == map)
@@ -192,19 +164,12 @@ fn absorb(consumer: &mut Generic, input: usize, scope: Scope) -> bool {
     else {
         return false;
     };
-    // Each of the producer's loops, in terms of the consumer's.
-    let loops: Vec<_> = producer
-        .loops()
-        .filter_map(|number| {
-            Some(map.results[producer.outputs[0].map.position_of(number)?].clone())
-        })
-        .collect();
-    let compose = |inner: &Map| Map {
-        dimensions: map.dimensions,
-        results: inner.results.iter().map(|result| result.substituted(&loops)).collect(),
-    };
-    let maps: Vec<_> = producer.inputs.iter().map(|input| compose(&input.map)).collect();
-    if !covers_loops(consumer, others().chain(&maps)) {
+    let loops = producer
+        .loops_in_terms_of(&producer.outputs[0].map, &map)
+        .expect("it writes every element");
+    let maps: Vec<_> =
+        producer.inputs.iter().map(|input| input.map.substituted(&loops, map.dimensions)).collect();
+    if !consumer.is_sized_by(others().chain(&maps)) {
         return false;
     }
 

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Builder, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, Op, Predicate, Value, hints};
 
 use crate::analysis::effects::is_pure_step;
 use crate::marks::SPARSE_LOOP;
@@ -27,12 +27,6 @@ pub(super) fn jam_within(mut nest: Op) -> Op {
     nest
 }
 
-fn steps(repeat: Op) -> Vec<Op> {
-    let mut ops = repeat.body().ops();
-    ops.pop();
-    ops
-}
-
 /// The loop that ends `outer`, if each of its iterations updates elements of its own, and the same ones
 /// in every iteration of `outer`.
 fn updating_loop(outer: Op) -> Option<Op> {
@@ -44,9 +38,9 @@ fn updating_loop(outer: Op) -> Option<Op> {
             && repeat.operand(2).ty().is_index()
             && repeat.attrs().iter().all(|(name, _)| name == SPARSE_LOOP)
     };
-    let mut before = steps(outer);
+    let mut before = outer.body().steps();
     let inner = before.pop().filter(|&inner| is_plain(outer) && is_plain(inner))?;
-    let (body, counter) = (steps(inner), inner.body().argument(0));
+    let (body, counter) = (inner.body().steps(), inner.body().argument(0));
     let is_fixed = |value: &Value| !value.is_inside(outer);
     let stores: Vec<_> = body.iter().filter(|op| op.is("memref.store")).collect();
     let keeps_to_element = |store: &&Op| {
@@ -83,7 +77,7 @@ fn jam(outer: Op, inner: Op) {
         let iteration = |number| {
             let mut mapping =
                 HashMap::from([(outer.body().argument(0), b.add(first, b.index(number)))]);
-            for op in steps(outer).into_iter().filter(|&op| op != inner) {
+            for op in outer.body().steps().into_iter().filter(|&op| op != inner) {
                 b.copy(op, &mut mapping);
             }
             mapping
@@ -92,12 +86,12 @@ fn jam(outer: Op, inner: Op) {
         b.range_loop(inner.operand(0), inner.operand(1), |b, counter| {
             for mut mapping in mappings {
                 mapping.insert(inner.body().argument(0), counter);
-                for op in steps(inner) {
+                for op in inner.body().steps() {
                     b.copy(op, &mut mapping);
                 }
             }
         });
     });
     outer.set_operand(0, split);
-    inner.hint("unroll = <disable = true>, interleave = <count = 1>");
+    inner.hint(hints::ONE_VECTOR);
 }

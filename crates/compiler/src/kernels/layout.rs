@@ -7,10 +7,10 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Attr, Builder, Map, Op, Value};
+use mlir_memref_ir::{Attr, Builder, DYNAMIC, Map, Op, Value};
 
-use super::sweep::{has_window, parallel_loops};
 use crate::analysis::contraction::Contraction;
+use crate::analysis::extents::reshaped_groups;
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, Operand, shape_source, touches_sparse};
 
@@ -71,8 +71,7 @@ fn transposed(b: Builder, tensor: Value, order: &[usize]) -> Value {
 /// Reorders a list that has an entry for each axis, some of which stand for operands.
 fn reorder_list(op: Op, name: &str, operands: &[Value], order: &[usize]) -> Vec<Value> {
     let (list, mut operands) = (op.integers(name), operands.iter().copied());
-    let open: Vec<_> =
-        list.iter().map(|&own| (own == i64::MIN).then(|| operands.next())?).collect();
+    let open: Vec<_> = list.iter().map(|&own| (own == DYNAMIC).then(|| operands.next())?).collect();
     op.set_attr(name, op.context().i64s(&reordered(&list, order)));
     reordered(&open, order).into_iter().flatten().collect()
 }
@@ -161,9 +160,7 @@ impl Layouts {
     /// Grouped convolutions split the channels, and merge them again.
     fn reshape(&mut self, op: Op) -> Option<()> {
         let (source, order) = self.0.get(&op.operand(0))?.clone();
-        let axes = |group: Attr| group.integers().into_iter().map(|axis| axis as usize).collect();
-        let groups: Vec<Order> =
-            op.attr("reassociation")?.elements().into_iter().map(axes).collect();
+        let groups = reshaped_groups(op);
         let (mut operands, expands) = (vec![source], op.is("tensor.expand_shape"));
         let (narrow, positions) = match expands {
             true => (order.clone(), Vec::new()),
@@ -202,13 +199,13 @@ fn columns_last(generic: &Generic, packed: usize) -> Option<Order> {
         Some(number) if groups.batches.contains(&number) => 1,
         _ => 0,
     };
-    (!parallel_loops(generic).ends_with(&groups.columns))
+    (!generic.parallel_loops().ends_with(&groups.columns))
         .then(|| sorted(output.results.len(), place))
 }
 
 /// The order of an operation's output that follows an input with this map, unless it does.
 fn following(generic: &Generic, input: &Map) -> Option<Order> {
-    let (output, loops) = (&generic.outputs[0].map, parallel_loops(generic));
+    let (output, loops) = (&generic.outputs[0].map, generic.parallel_loops());
     let position = |number: usize| input.results.iter().position(|axis| axis.uses(number));
     let places: Vec<_> = loops.iter().map(|&number| position(number)).collect::<Option<_>>()?;
     let place = |axis: usize| output.results[axis].as_input().and_then(position);
@@ -217,12 +214,12 @@ fn following(generic: &Generic, input: &Map) -> Option<Order> {
 
 /// Gives the weights of a window the last axis of its output.
 fn align_weights(generic: &mut Generic) {
-    let (b, Some(last)) = (Builder::before(generic.op), parallel_loops(generic).pop()) else {
+    let (b, Some(last)) = (Builder::before(generic.op), generic.parallel_loops().pop()) else {
         return;
     };
     for position in 0..generic.inputs.len() {
         let input: &Operand = &generic.inputs[position];
-        let is_weights = !has_window(generic, input)
+        let is_weights = !generic.has_window(input)
             && generic.loops().any(|number| generic.reductions[number] && input.map.uses(number))
             && input.static_stride(last) != Some(1);
         if let Some(axis) = input.map.position_of(last).filter(|_| is_weights) {

@@ -116,19 +116,16 @@ pub(crate) fn is_reorderable(generic: &Generic, aliases: &Aliases) -> bool {
 
 /// The loops from the outside in. Those of size 1 are left out, and reductions keep their order.
 fn loop_order(generic: &Generic) -> Vec<usize> {
-    let Some(output) = generic.outputs.first() else { return generic.loops().collect() };
-    let matters = |number: &usize| generic.static_size(*number) != Some(1);
-    let mut order: Vec<_> =
-        output.map.results.iter().filter_map(|result| result.as_input()).filter(matters).collect();
-    let reductions: Vec<_> =
-        generic.loops().filter(|&number| !output.map.uses(number)).filter(matters).collect();
+    if generic.outputs.is_empty() {
+        return generic.loops().collect();
+    }
+    let (mut order, reductions) = (generic.parallel_loops(), generic.depth_loops());
     let jumps = |number: usize| {
         let inputs = generic.inputs.iter().filter(|input| !input.element.is_unused());
         inputs.filter(|input| !matches!(input.static_stride(number), Some(0 | 1))).count()
     };
-    let is_short = reductions
-        .iter()
-        .try_fold(1i64, |count, &number| count.checked_mul(generic.static_size(number)?))
+    let is_short = generic
+        .static_count(reductions.iter().copied())
         .is_some_and(|count| count <= LONGEST_UNROLLED);
     let innermost = order.pop_if(|innermost| {
         reductions.last().is_some_and(|&last| !is_short && jumps(last) >= jumps(*innermost))

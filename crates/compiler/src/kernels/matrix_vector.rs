@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Builder, Predicate, Value};
+use mlir_memref_ir::{Builder, Predicate, Value, hints};
 
-use super::loops::is_reorderable;
 use super::outliner::Outliner;
 use super::product::LEAST_COLUMNS;
+use super::reduction::{Reduction, has_simple_steps};
 use super::select::{Declined, Offer, Selection, require};
-use super::sweep::{ONE_VECTOR, Reduction, has_simple_steps, parallel_loops};
 use crate::analysis::contraction::{Contraction, is_multiplication};
 use crate::analysis::epilogue::Step;
 use crate::analysis::plan::{Plan, ProductPlan};
@@ -26,10 +25,8 @@ pub(super) fn plan(generic: &Generic, selection: &Selection) -> Offer {
     if !term.is_some_and(is_multiplication) || !has_simple_steps(generic) {
         return Err(Declined::OtherKind);
     }
-    let is_depth = |&number: &usize| {
-        !generic.outputs[0].map.uses(number) && generic.static_size(number) != Some(1)
-    };
-    let loops = parallel_loops(generic).pop().zip(generic.loops().rfind(is_depth));
+
+    let loops = generic.parallel_loops().pop().zip(generic.depth_loops().pop());
     let (row, depth) = loops.ok_or(Declined::OtherKind)?;
     let is_deep = |input: &&Operand| input.map.uses(depth) && !input.element.is_unused();
     let (matrices, vectors): (Vec<_>, Vec<_>) =
@@ -37,7 +34,7 @@ pub(super) fn plan(generic: &Generic, selection: &Selection) -> Offer {
     let (Some(matrix), false) = (matrices.first(), vectors.is_empty()) else {
         return Err(Declined::OtherKind);
     };
-    let repeats = parallel_loops(generic).into_iter().filter(|&number| !matrix.map.uses(number));
+    let repeats = generic.parallel_loops().into_iter().filter(|&number| !matrix.map.uses(number));
     if generic.static_count(repeats).is_none_or(|count| count >= LEAST_COLUMNS) {
         return Err(Declined::OtherKind);
     }
@@ -49,10 +46,7 @@ pub(super) fn plan(generic: &Generic, selection: &Selection) -> Offer {
         }),
         "it is too small to fill vectors",
     )?;
-    require(
-        is_reorderable(generic, &selection.aliases),
-        "its output may overlap itself or an input",
-    )?;
+    selection.require_reorderable(generic)?;
     Ok(Plan::MatrixVector { is_by_rows })
 }
 
@@ -91,7 +85,7 @@ fn reduce(
         points.iter_mut().for_each(|point| point[number] = index);
         reduce(b, reduction, inner, points, running)
     });
-    repeat.hint(ONE_VECTOR);
+    repeat.hint(hints::ONE_VECTOR);
     repeat.results()
 }
 
@@ -103,7 +97,7 @@ pub(super) fn split_off_few_rows(generic: &Generic, plan: ProductPlan) -> Option
         (contraction.groups(plan.packed), contraction.factors[plan.packed].operand);
     let (&column, &depth) = groups.columns.last().zip(groups.depth.last())?;
     let is_by_rows = matrix.static_stride(column) != Some(1);
-    let holds = parallel_loops(generic).last() == Some(&column)
+    let holds = generic.parallel_loops().last() == Some(&column)
         && (!is_by_rows || matrix.static_stride(depth) == Some(1))
         && generic.inputs.iter().all(|input| input.map.is_projection())
         && generic.static_count(groups.rows.iter().copied()).is_none_or(|rows| rows <= FEW_ROWS);

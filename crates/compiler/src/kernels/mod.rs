@@ -16,6 +16,8 @@ mod outliner;
 pub(crate) mod overlap;
 pub(crate) mod padding;
 mod product;
+mod reduction;
+pub(crate) mod report;
 pub(crate) mod restate;
 mod sampled;
 pub(crate) mod scales;
@@ -36,6 +38,8 @@ use crate::upstream::sparse::densify_spared;
 use outliner::{Freedom, Outliner};
 pub(crate) use product::Packing;
 pub(crate) use sparse::can_merge;
+
+const CACHE_LINE: i64 = 64;
 
 /// These kernels take the place of the sparsifier, so they are emitted before it, on tensors.
 pub(crate) fn emit_sparse(module: Op, options: &Options, target: &Target) {

@@ -128,7 +128,7 @@ enum Token {
 /// All that decides what a function does.
 fn tokens(function: Op) -> Vec<Token> {
     let (mut tokens, mut numbers) = (Vec::new(), HashMap::new());
-    for op in [function].into_iter().chain(function.descendants()) {
+    for op in function.with_descendants() {
         tokens.push(Token::Name(op.name()));
         tokens.extend(
             op.attrs()

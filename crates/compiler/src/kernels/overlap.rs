@@ -6,8 +6,7 @@ use std::collections::HashMap;
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
 use super::loops::is_reorderable;
-use super::product::LEAST_WORK;
-use super::sweep::has_window;
+use super::product::repays_packing;
 use crate::analysis::aliases::Aliases;
 use crate::analysis::contraction::is_multiplication;
 use crate::analysis::epilogue::Step;
@@ -40,9 +39,9 @@ fn may_gain(generic: &Generic) -> bool {
         ty.layout().is_some() && !ty.has_memory_space() && ty.element().size().is_some()
     };
     (step.ops.iter().copied().any(is_multiplication)
-        || generic.inputs.iter().any(|own| has_window(generic, own)))
+        || generic.inputs.iter().any(|own| generic.has_window(own)))
         && step.ops.iter().all(|op| op.regions().is_empty())
-        && generic.static_count(generic.loops()).is_none_or(|work| work >= LEAST_WORK)
+        && repays_packing(generic)
         && memrefs(generic).all(can_be_measured)
 }
 

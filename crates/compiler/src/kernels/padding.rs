@@ -1,9 +1,8 @@
 //! Has an operation whose result is padded write it into the middle of the padding, with no copy.
 
-use mlir_memref_ir::{Builder, Op, Value};
+use mlir_memref_ir::{Builder, Op, Value, hints};
 
 use super::outliner::{Freedom, Outliner};
-use super::sweep::ONE_VECTOR;
 use crate::analysis::structured::{Generic, shape_source, touches_sparse};
 use crate::marks::BORDERS;
 
@@ -32,7 +31,7 @@ fn surround(pad: Op) -> Option<()> {
         && !touches_sparse(producer.op)
         && !touches_sparse(pad)
         && low.iter().chain(&high).all(|&amount| amount >= 0)
-        && pad.body().ops().iter().rev().skip(1).all(|step| step.is("arith.constant"))
+        && pad.body().steps().iter().all(|step| step.is("arith.constant"))
         && (padding.constant().is_some()
             || (!padding.is_inside(pad) && padding.definition().is_none_or(is_earlier)))
         && inner.uses().iter().all(reads_in_place);
@@ -89,7 +88,7 @@ impl Borders<'_> {
         }
         let each = |start: Value, end: Value, is_border: bool| {
             let fill = |b: Builder, index| self.fill(b, &[indices, &[index]].concat(), is_border);
-            b.range_loop(start, end, fill).hint(ONE_VECTOR);
+            b.range_loop(start, end, fill).hint(hints::ONE_VECTOR);
         };
         let (zero, size) = (b.index(0), b.dim(self.memref, axis));
         if is_border {

@@ -2,8 +2,7 @@
 
 use mlir_memref_ir::{Builder, Expr, Map, Op, Value};
 
-use super::epilogue::loops_in_terms_of;
-use super::product::LEAST_WORK;
+use super::product::repays_packing;
 use crate::analysis::constants::{Format, Number, Places, evaluate, float, materialize};
 use crate::analysis::contraction::Contraction;
 use crate::analysis::effects::erase_if_unused;
@@ -35,14 +34,13 @@ fn fold(generic: &Generic) -> Option<()> {
     };
     let position = (0..2).find(is_weights)?;
     let (weights, mut last) = (&generic.inputs[position], *generic.op.results().first()?);
-    generic.static_count(generic.loops()).is_none_or(|work| work >= LEAST_WORK).then_some(())?;
+    repays_packing(generic).then_some(())?;
 
     let mut channels = Channels { number: None, scales: vec![1.0], shifts: vec![0.0] };
     let start = Generic::of(output.value.definition()?)?;
     let is_bias =
         start.outputs.len() == 1 && start.overwrites(&start.outputs[0]) && start.body().is_empty();
-    let loops =
-        is_bias.then(|| loops_in_terms_of(&start, &start.outputs[0].map, &output.map))??;
+    let loops = is_bias.then(|| start.loops_in_terms_of(&start.outputs[0].map, &output.map))??;
     let constant = |own: &Generic, loops: &[_], value: Value| {
         let nowhere = Map { dimensions: output.map.dimensions, results: Vec::new() };
         match own.inputs.iter().find(|input| input.element == value) {
@@ -53,7 +51,7 @@ fn fold(generic: &Generic) -> Option<()> {
     channels.apply(generic, weights, "arith.addf", constant(&start, &loops, start.yielded()[0]))?;
     let mut is_scaled = false;
     while let Some((next, step, other)) = next_step(last) {
-        let loops = loops_in_terms_of(&next, &next.outputs[0].map, &output.map)?;
+        let loops = next.loops_in_terms_of(&next.outputs[0].map, &output.map)?;
         if channels.apply(generic, weights, step.name(), constant(&next, &loops, other)).is_none() {
             break;
         }

@@ -1,25 +1,23 @@
 //! Chooses each operation's kernel, once, before fusion and while tensors are still values.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use mlir_memref_format::error::Location;
 use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Ir, Op};
+use mlir_memref_ir::Op;
 
+use super::loops::is_reorderable;
 use super::{epilogue, matrix_vector, product, sampled, sparse, sweep};
 use crate::analysis::aliases::Aliases;
 use crate::analysis::globals::has_elements;
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, touches_sparse};
-use crate::marks::BLOCKS;
 use crate::request::Options;
 
 /// Each offers a plan, or declines. The first plan is taken.
 const KERNELS: [fn(&Generic, &Selection) -> Offer; 5] =
     [sampled::plan, sparse::plan, product::plan, sweep::plan, matrix_vector::plan];
 
-const ELEMENTWISE: &str = "it only computes element by element";
-const UNNAMED: &str = "an operation";
+pub(super) const ELEMENTWISE: &str = "it only computes element by element";
 
 pub(super) type Offer = Result<Plan, Declined>;
 
@@ -54,6 +52,10 @@ impl<'a> Selection<'a> {
             .collect();
         Self { target, is_exact: options.exact_arithmetic, aliases: Aliases::of(module), constants }
     }
+
+    pub fn require_reorderable(&self, generic: &Generic) -> Result<(), Declined> {
+        require(is_reorderable(generic, &self.aliases), "its output may overlap itself or an input")
+    }
 }
 
 pub(crate) fn select(module: Op, options: &Options, target: &Target) {
@@ -72,13 +74,8 @@ pub(crate) fn select(module: Op, options: &Options, target: &Target) {
         if matches!(plan, Some(Plan::Product(_) | Plan::Window)) {
             epilogue::take_initial(&generic, selection.is_exact);
         }
-        match plan {
-            Some(plan) => plan,
-            None => {
-                Plan::Loops(reasons.first().copied().unwrap_or_else(|| kind_of(&generic)).into())
-            }
-        }
-        .attach(generic.op);
+        let reason = || reasons.first().copied().unwrap_or_else(|| kind_of(&generic));
+        plan.unwrap_or_else(|| Plan::Loops(reason().into())).attach(generic.op);
     }
 }
 
@@ -90,52 +87,4 @@ fn kind_of(generic: &Generic) -> &'static str {
     } else {
         ELEMENTWISE
     }
-}
-
-/// What the module calls the operation that makes or writes an array at each place.
-pub(crate) fn source_names(ir: &Ir) -> HashMap<Location, &'static str> {
-    let is_on_arrays = |op: &Op| {
-        op.results().iter().any(|result| result.ty().is_shaped())
-            || (op.dialect() == "linalg" && !op.regions().is_empty())
-    };
-    let mut names = HashMap::new();
-    for op in ir.module().descendants().into_iter().filter(is_on_arrays) {
-        let Some(place) = ir.source_location(op) else { continue };
-        // Front ends give one place to all that they make of one of their own operations.
-        let name = names.entry(place).or_insert(op.name());
-        if *name != op.name() {
-            *name = UNNAMED;
-        }
-    }
-    names
-}
-
-/// One line for each operation that is left after fusion. Where one of the module's has become
-/// several, the fills and copies round its main part are left out.
-pub(crate) fn describe(ir: &Ir, names: &HashMap<Location, &'static str>) -> Vec<String> {
-    let text = |op: Op| {
-        let is_blocked = op.block().parent().has(BLOCKS);
-        Some(
-            Plan::of(op)?.to_string() + if is_blocked { "; a block of rows at a time" } else { "" },
-        )
-    };
-    let plans: Vec<_> = ir
-        .module()
-        .walk()
-        .filter_map(|op| text(op).map(|text| (ir.source_location(op), text)))
-        .collect();
-    let is_main = |plan: &String| !plan.contains(ELEMENTWISE);
-    let with_main: HashSet<_> = plans
-        .iter()
-        .filter(|(_, plan)| is_main(plan))
-        .filter_map(|(place, _)| place.as_ref())
-        .collect();
-    let line = |(place, plan): &(Option<Location>, String)| match place {
-        Some(place) if with_main.contains(place) && !is_main(plan) => None,
-        Some(place) => Some(format!("{place}: {}: {plan}", names.get(place).unwrap_or(&UNNAMED))),
-        None => Some(format!("{UNNAMED}: {plan}")),
-    };
-    let mut lines: Vec<_> = plans.iter().filter_map(line).collect();
-    lines.dedup();
-    lines
 }

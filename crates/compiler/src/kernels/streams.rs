@@ -1,10 +1,9 @@
 //! Prefetches what a loop over a sparse row will read.
 
-use std::collections::HashMap;
-
 use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Builder, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, Op, Predicate, Value, hints};
 
+use super::CACHE_LINE;
 use crate::analysis::effects::is_transparent;
 use crate::marks::{SPARSE_LOOP, SPARSE_SUM};
 use crate::request::Options;
@@ -15,7 +14,6 @@ const PICKED_AHEAD: i64 = 32;
 pub(crate) const GATHERED_AHEAD: i64 = 12;
 /// The CPU's own prefetcher takes over a dense row after this many cache lines.
 const GATHERED_LINES: i64 = 3;
-pub(crate) const CACHE_LINE: i64 = 64;
 const AT_ONCE: i64 = 4;
 /// A longer body hides its loads anyway, and would be copied for each entry of a step.
 const MOST_STEPS: usize = 32;
@@ -124,16 +122,11 @@ fn go_in_steps(row: Op, streams: &[Op], cached_bytes: i64) {
         }
         let initial = if is_loose { vec![b.float(-0.0, so_far[0].ty())] } else { so_far.to_vec() };
         let next = (0..AT_ONCE).fold(initial, |carried, number| {
-            let given = [b.add(first, b.index(number))].into_iter().chain(carried);
-            let mut mapping: HashMap<_, _> = arguments.iter().copied().zip(given).collect();
-            for op in body.ops().into_iter().filter(|op| op.next().is_some()) {
-                b.copy(op, &mut mapping);
-            }
-            yielded.iter().map(|own| *mapping.get(own).unwrap_or(own)).collect()
+            b.inline(body, &[vec![b.add(first, b.index(number))], carried].concat())
         });
         if is_loose { vec![b.apply("arith.addf", &[so_far[0], next[0]])] } else { next }
     });
     row.set_operands(&[&[split, end, row.operand(2)], &steps.results()[..]].concat());
-    row.hint("unroll = <disable = true>, vectorize = <disable = true>");
+    row.hint(hints::UNTOUCHED);
     steps.flag(SPARSE_LOOP);
 }

@@ -1,8 +1,6 @@
 //! Spells the operations that make tensors with the few that bufferization knows.
 
-use std::collections::HashMap;
-
-use mlir_memref_ir::{Attr, Block, Builder, Op, Predicate, Value};
+use mlir_memref_ir::{Attr, Builder, Op, Predicate, Value};
 
 use crate::analysis::structured::is_fresh;
 use crate::marks::OVERWRITTEN;
@@ -26,7 +24,7 @@ fn respell(b: Builder, op: Op) -> Option<Value> {
     Some(match op.name() {
         "tensor.splat" => b.elementwise(&[], empty(&operands[1..]), |_, _| operands[0]).result(),
         "tensor.generate" => {
-            by_index(b, empty(&operands), |b, indices| evaluate(b, op.body(), indices))
+            by_index(b, empty(&operands), |b, indices| b.inline(op.body(), indices)[0])
         }
         "tensor.from_elements" => from_elements(b, empty(&[]), &operands),
         "tensor.concat" => concatenate(b, op),
@@ -52,21 +50,6 @@ pub(super) fn by_index(
     let indices =
         |b: Builder| (0..empty.ty().rank()).map(|axis| b.loop_index(axis)).collect::<Vec<_>>();
     b.elementwise(&[], empty, |b, _| element(b, &indices(b))).result()
-}
-
-pub(super) fn extract(b: Builder, tensor: Value, indices: &[Value]) -> Value {
-    b.op("tensor.extract", &[&[tensor], indices].concat()).value(tensor.ty().element())
-}
-
-/// Copies a block, and returns what it yields for these arguments.
-fn evaluate(b: Builder, body: Block, arguments: &[Value]) -> Value {
-    let mut mapping: HashMap<_, _> =
-        body.arguments().into_iter().zip(arguments.iter().copied()).collect();
-    for op in body.ops().into_iter().filter(|&op| op != body.terminator()) {
-        b.copy(op, &mut mapping);
-    }
-    let yielded = body.terminator().operand(0);
-    mapping.get(&yielded).copied().unwrap_or(yielded)
 }
 
 fn from_elements(b: Builder, empty: Value, elements: &[Value]) -> Value {
@@ -107,10 +90,10 @@ fn pad(b: Builder, op: Op) -> Value {
     let sizes: Vec<_> =
         (0..inner.len()).map(|axis| b.add(b.add(inner[axis], low[axis]), high[axis])).collect();
     let empty = b.empty_tensor(op.result().ty(), &sizes);
-    if body.ops().iter().all(|&step| step == body.terminator() || step.is("arith.constant")) {
+    if body.steps().iter().all(|step| step.is("arith.constant")) {
         return b.insert_slice(
             source,
-            by_index(b, empty, |b, indices| evaluate(b, body, indices)),
+            by_index(b, empty, |b, indices| b.inline(body, indices)[0]),
             &low,
         );
     }
@@ -122,7 +105,7 @@ fn pad(b: Builder, op: Op) -> Value {
             b.and(all, b.compare(index, Predicate::Ult, size))
         });
         let ty = source.ty().element();
-        let read = |b| vec![extract(b, source, &within)];
-        b.choose(is_inside, &[ty], read, |b| vec![evaluate(b, body, indices)]).result()
+        let read = |b: Builder| vec![b.load(source, &within)];
+        b.choose(is_inside, &[ty], read, |b| vec![b.inline(body, indices)[0]]).result()
     })
 }

@@ -70,7 +70,7 @@ fn nest(
         return repeat.results();
     }
     let (terminator, mut updated) = (body.terminator(), shared.to_vec());
-    body.ops().into_iter().filter(|&op| op != terminator).for_each(|op| b.move_here(op));
+    body.steps().into_iter().for_each(|op| b.move_here(op));
     for op in terminator.body().ops() {
         if !op.is("tensor.parallel_insert_slice") {
             b.move_here(op);

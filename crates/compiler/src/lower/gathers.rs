@@ -4,7 +4,7 @@
 
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
-use super::constructors::extract;
+use super::constructors::by_index;
 use crate::checks;
 
 /// How the elements of a tensor of slices lie in the whole tensor that they are cut from.
@@ -30,13 +30,8 @@ pub(crate) fn lower_gathers(module: Op, has_checks: bool) {
 fn gather(b: Builder, op: Op) -> Value {
     let ty = op.result().ty();
     let slices = Slices::new(op.operand(0), op.operand(1), op.integers("gather_dims"), ty.rank());
-    let open = slices.sizes(b).into_iter().zip(ty.shape()).filter(|(_, known)| known.is_none());
-    let empty = b.op("tensor.empty", &open.map(|(size, _)| size).collect::<Vec<_>>()).value(ty);
-    let element = |b: Builder, _: &[Value]| {
-        let index = |axis| b.loop_index(axis);
-        extract(b, slices.whole, &slices.place(b, &(0..ty.rank()).map(index).collect::<Vec<_>>()))
-    };
-    b.elementwise(&[], empty, element).result()
+    let empty = b.empty_tensor(ty, &slices.sizes(b));
+    by_index(b, empty, |b, at| b.load(slices.whole, &slices.place(b, at)))
 }
 
 fn scatter(b: Builder, op: Op, has_checks: bool) -> Value {
@@ -75,7 +70,7 @@ impl Slices {
         let mut place = vec![b.index(0); self.whole.ty().rank()];
         self.kept.iter().zip(within).for_each(|(&axis, &index)| place[axis] = index);
         for (number, &axis) in (0..).zip(&self.picked) {
-            let index = extract(b, self.indices, &[batch, &[b.index(number)]].concat());
+            let index = b.load(self.indices, &[batch, &[b.index(number)]].concat());
             place[axis as usize] = b.to_index(index);
         }
         place
@@ -91,7 +86,7 @@ impl Slices {
         at: &[Value],
     ) -> Value {
         let Some(&size) = sizes.get(at.len()) else {
-            let operands = [&[extract(b, source, at), into][..], &self.place(b, at)].concat();
+            let operands = [&[b.load(source, at), into][..], &self.place(b, at)].concat();
             return b.op("tensor.insert", &operands).value(into.ty());
         };
         let step = |b, index, into: &[Value]| {

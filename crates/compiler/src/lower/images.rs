@@ -2,7 +2,7 @@
 
 use mlir_memref_ir::{Attr, Builder, Op, Operator, Predicate, Ty, Value};
 
-use super::constructors::{by_index, extract};
+use super::constructors::by_index;
 
 pub(crate) fn lower_dynamic(module: Op) {
     for op in module.find(&["tosa.avg_pool2d", "tosa.resize", "tosa.transpose_conv2d", "tosa.tile"])
@@ -38,27 +38,16 @@ fn constant_shape(op: Op, operand: usize) -> Option<Vec<i64>> {
 }
 
 fn zero_point(b: Builder, op: Op, operand: usize) -> Value {
-    extract(b, op.operand(operand), &[b.index(0)])
+    b.load(op.operand(operand), &[b.index(0)])
 }
 
 /// The same number in a type of its own kind.
 fn convert(b: Builder, value: Value, ty: Ty) -> Value {
-    let is_wider = ty.size() > value.ty().size();
-    let name = match ty.float_bits() {
-        _ if value.ty().is_index() => "arith.index_cast",
-        Some(_) => ["arith.truncf", "arith.extf"][usize::from(is_wider)],
-        None => ["arith.trunci", "arith.extsi"][usize::from(is_wider)],
-    };
-    b.cast(name, value, ty)
+    b.resize(value, ty, false)
 }
 
 fn to_float(b: Builder, index: Value, ty: Ty) -> Value {
     b.cast("arith.sitofp", convert(b, index, b.context.integer(64)), ty)
-}
-
-/// `add`, `sub` or `mul`, on floats or integers.
-fn compute(b: Builder, name: &str, x: Value, y: Value) -> Value {
-    b.apply(&format!("arith.{name}{}", if x.ty().is_signless() { 'i' } else { 'f' }), &[x, y])
 }
 
 fn tile(b: Builder, op: Op) -> Option<Value> {
@@ -69,7 +58,7 @@ fn tile(b: Builder, op: Op) -> Option<Value> {
         inner.iter().zip(multiples).map(|(&size, times)| b.mul(size, b.index(times))).collect();
     Some(by_index(b, b.empty_tensor(op.result().ty(), &sizes), |b, at| {
         let place = at.iter().zip(&inner).map(|(&index, &size)| b.rem(index, size));
-        extract(b, source, &place.collect::<Vec<_>>())
+        b.load(source, &place.collect::<Vec<_>>())
     }))
 }
 
@@ -88,17 +77,14 @@ fn average(b: Builder, op: Op) -> Option<Value> {
     let zero = b.zero(wide)?;
     let zeros = b.elementwise(&[], b.empty_tensor(ty.tensor_with(wide), &sizes), |_, _| zero);
     let window = b.empty_tensor(wide.tensor_of(&[Some(kernel[0]), Some(kernel[1])]), &[]);
-    let inputs = [padded(b, image, &pad, input_zero), window];
-    let sums = b.elementwise(&inputs, zeros.result(), |b, elements| {
-        let [value, zero] = [elements[0], input_zero].map(|value| convert(b, value, wide));
-        compute(b, "add", elements[2], compute(b, "sub", value, zero))
-    });
     let read = format!("n, y * {} + i, x * {} + j, c", stride[0], stride[1]);
-    let map = |results| b.context.attr(&format!("affine_map<(n, y, x, c, i, j) -> ({results})>"));
-    sums.set_attr("indexing_maps", b.context.array([&read, "i, j", "n, y, x, c"].map(map)));
-    let kinds = ["parallel"; 4].into_iter().chain(["reduction"; 2]);
-    let kinds = kinds.map(|kind| b.context.attr(&format!("#linalg.iterator_type<{kind}>")));
-    sums.set_attr("iterator_types", b.context.array(kinds));
+    let map =
+        |results| b.context.attr(&format!("affine_map<(n, y, x, c, i, j) -> ({results})>")).map();
+    let inputs = [(padded(b, image, &pad, input_zero), map(&read[..])), (window, map("i, j"))];
+    let sums = b.mapped(&inputs, (zeros.result(), map("n, y, x, c")), |b, elements| {
+        let [value, zero] = [elements[0], input_zero].map(|value| convert(b, value, wide));
+        b.arithmetic("add", elements[2], b.arithmetic("sub", value, zero))
+    });
 
     let means = b.elementwise(&sums.results(), b.empty_tensor(ty, &sizes), |b, elements| {
         // The padding does not count.
@@ -173,8 +159,7 @@ fn resize(b: Builder, op: Op) -> Option<Value> {
             let neighbours = [before, b.add(before, b.index(1))].map(clamp);
             (neighbours, b.sub(place, b.mul(before, unit)), unit)
         });
-        let read =
-            |row, column| convert(b, extract(b, image, &[at[0], row, column, at[3]]), element);
+        let read = |row, column| convert(b, b.load(image, &[at[0], row, column, at[3]]), element);
         if !is_bilinear {
             let [row, column] = [rows, columns].map(|([before, after], past, unit)| {
                 b.select(b.compare(b.add(past, past), Predicate::Slt, unit), before, after)
@@ -188,8 +173,8 @@ fn resize(b: Builder, op: Op) -> Option<Value> {
                 let parts = [past, unit].map(|index| to_float(b, index, element));
                 (b.apply("arith.divf", &parts), b.float(1.0, element))
             };
-            let first = compute(b, "mul", values[0], compute(b, "sub", unit, past));
-            compute(b, "add", first, compute(b, "mul", values[1], past))
+            let first = b.arithmetic("mul", values[0], b.arithmetic("sub", unit, past));
+            b.arithmetic("add", first, b.arithmetic("mul", values[1], past))
         };
         let along_row =
             |row| blend(columns.0.map(|column| read(row, column)), columns.1, columns.2);
@@ -223,7 +208,7 @@ fn transposed_convolution(b: Builder, op: Op) -> Option<Value> {
             let is_whole = b.compare(b.rem(past, step), Predicate::Eq, b.index(0));
             is_pixel = b.and(is_pixel, b.and(is_inside, is_whole));
         }
-        let read = |b| vec![extract(b, image, &place)];
+        let read = |b: Builder| vec![b.load(image, &place)];
         b.choose(is_pixel, &[fill.ty()], read, |_| vec![fill]).result()
     });
     let convolution = b

@@ -76,11 +76,10 @@ fn size_if_suitable(function: Op) -> Option<usize> {
 fn inline(call: Op, callee: Op) -> Vec<Op> {
     let (b, body) = (Builder::before(call), callee.body());
     let mut mapping: HashMap<_, _> = body.arguments().into_iter().zip(call.operands()).collect();
-    let steps = body.ops().into_iter().filter(|&op| op != body.terminator());
-    let copies: Vec<_> = steps.map(|op| b.copy(op, &mut mapping)).collect();
+    let copies: Vec<_> = body.steps().into_iter().map(|op| b.copy(op, &mut mapping)).collect();
     call.replace_with(
         &body.terminator().operands().iter().map(|result| mapping[result]).collect::<Vec<_>>(),
     );
-    let copied = copies.into_iter().flat_map(|copy| [copy].into_iter().chain(copy.descendants()));
+    let copied = copies.into_iter().flat_map(Op::with_descendants);
     copied.filter(|op| op.is("func.call")).collect()
 }

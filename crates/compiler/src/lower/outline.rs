@@ -34,6 +34,6 @@ pub(crate) fn outline(module: Op, name: &str, leading: &[Ty], ops: &[Op]) -> Out
     });
     let results: Vec<_> = last.results().iter().map(|result| result.ty()).collect();
     function.body().terminator().set_operands(&last.results());
-    function.set_attr("function_type", top.context.function_type(&inputs, &results).to_attr());
+    function.set_function_type(&inputs, &results);
     Outlined { function, captures, last }
 }

@@ -3,7 +3,7 @@
 
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
-use super::constructors::{by_index, extract};
+use super::constructors::by_index;
 
 pub(super) fn lower_dynamic(module: Op) {
     for op in module.find(&["linalg.pack", "linalg.unpack"]) {
@@ -21,7 +21,7 @@ pub(super) fn lower_dynamic(module: Op) {
         };
         let result = match is_pack {
             true => tiling.pack(b, plain, packed, op.operand_groups()[2].first().copied()),
-            false => by_index(b, plain, |b, at| extract(b, packed, &tiling.place_in_tiles(b, at))),
+            false => by_index(b, plain, |b, at| b.load(packed, &tiling.place_in_tiles(b, at))),
         };
         op.replace_with(&[result]);
     }
@@ -46,7 +46,7 @@ impl Tiling {
                 place[axis] = b.add(b.mul(place[axis], tile), within);
                 is_inside = b.and(is_inside, b.compare(place[axis], Predicate::Ult, sizes[axis]));
             }
-            let read = |b| vec![extract(b, plain, &place)];
+            let read = |b: Builder| vec![b.load(plain, &place)];
             match padding {
                 Some(fill) => b.choose(is_inside, &[fill.ty()], read, |_| vec![fill]).result(),
                 None => read(b)[0],

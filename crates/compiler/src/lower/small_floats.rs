@@ -6,13 +6,7 @@
 use std::collections::HashMap;
 
 use mlir_memref_format::small_float::{SMALL_FLOATS, SmallFloat, Specials};
-use mlir_memref_ir::{Attr, Builder, Op, Predicate, Ty, Value};
-
-// The rounding modes of `arith.truncf`, by their numbers.
-const NEAREST_EVEN: i64 = 0;
-const DOWNWARD: i64 = 1;
-const UPWARD: i64 = 2;
-const TOWARD_ZERO: i64 = 3;
+use mlir_memref_ir::{Attr, Builder, Op, Predicate, Rounding, Ty, Value};
 
 pub(crate) fn emulate(module: Op) {
     // Kernels read through pointers, which only LLVM's own types can do.
@@ -32,7 +26,7 @@ pub(crate) fn emulate(module: Op) {
         {
             continue;
         }
-        let mode = op.attr("roundingmode").and_then(Attr::integer).unwrap_or(NEAREST_EVEN);
+        let mode = op.rounding().unwrap_or(Rounding::NearestEven);
         let wide = match op.name() {
             "arith.extf" | "arith.truncf" => vec![widened(b, operands[0])],
             _ if is_scaling => vec![scaled(b, op)],
@@ -72,9 +66,9 @@ fn format(ty: Ty) -> Option<SmallFloat> {
 fn scaled(b: Builder, op: Op) -> Value {
     let (x, scale) = (widened(b, op.operand(0)), op.operand(1));
     let power = scale.ty().with_element(b.context.ty("f8E8M0FNU"));
-    let power = widened(b, rounded(b, widened(b, scale), power, NEAREST_EVEN));
+    let power = widened(b, rounded(b, widened(b, scale), power, Rounding::NearestEven));
     let name = if op.is("arith.scaling_extf") { "arith.mulf" } else { "arith.divf" };
-    b.apply(name, &[x, rounded(b, power, x.ty(), NEAREST_EVEN)])
+    b.apply(name, &[x, rounded(b, power, x.ty(), Rounding::NearestEven)])
 }
 
 /// The same number, in at least 32 bits.
@@ -88,7 +82,7 @@ fn widened(b: Builder, value: Value) -> Value {
 }
 
 /// Converts a float of at least 32 bits, and leaves anything of type `ty` as it is.
-fn rounded(b: Builder, x: Value, ty: Ty, mode: i64) -> Value {
+fn rounded(b: Builder, x: Value, ty: Ty, mode: Rounding) -> Value {
     match format(ty) {
         Some(format) if x.ty().element().float_bits() <= Some(64) => {
             let code = encode(Bits::like(b, x.ty()), x, format, mode);
@@ -176,7 +170,7 @@ fn decode(bits: Bits, value: Value, format: SmallFloat) -> Value {
     b.cast("arith.bitcast", bits.apply("ori", wide, sign), bits.float)
 }
 
-fn encode(bits: Bits, x: Value, format: SmallFloat, mode: i64) -> Value {
+fn encode(bits: Bits, x: Value, format: SmallFloat, mode: Rounding) -> Value {
     let (b, kept, full) = (bits.b, i64::from(format.mantissa_bits), bits.mantissa_bits);
     let all = b.cast("arith.bitcast", x, bits.integer);
     let size = bits.with("andi", all, i64::MAX >> (64 - bits.width));
@@ -195,14 +189,14 @@ fn encode(bits: Bits, x: Value, format: SmallFloat, mode: i64) -> Value {
     let digits = bits.apply("ori", bits.with("andi", size, (1i64 << full) - 1), leading);
     let unit = bits.apply("shli", bits.number(1), dropped);
     let goes_inward = match mode {
-        DOWNWARD => Some(b.compare(all, Predicate::Eq, size)),
-        UPWARD => Some(b.compare(all, Predicate::Ne, size)),
-        TOWARD_ZERO => Some(bits.is(size, Predicate::Ne, -1)),
+        Rounding::Downward => Some(b.compare(all, Predicate::Eq, size)),
+        Rounding::Upward => Some(b.compare(all, Predicate::Ne, size)),
+        Rounding::TowardZero => Some(bits.is(size, Predicate::Ne, -1)),
         _ => None,
     };
     let nudge = match goes_inward {
         Some(inward) => b.select(inward, bits.number(0), bits.with("subi", unit, 1)),
-        None if mode == NEAREST_EVEN => {
+        None if mode == Rounding::NearestEven => {
             let is_odd = bits.with("andi", bits.apply("shrui", digits, dropped), 1);
             bits.apply("addi", bits.with("subi", bits.with("shrui", unit, 1), 1), is_odd)
         }

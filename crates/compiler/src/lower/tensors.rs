@@ -6,7 +6,7 @@ use mlir_memref_ir::{Builder, Ir, Op, Ty, Value};
 /// A splat constant with more elements than this is filled in at run time, not stored.
 const LARGEST_STORED_SPLAT: i64 = 1024;
 
-/// Tensors are values, but bufferization writes into arguments unless it is told not to.
+/// Tensors are values, but upstream's bufferization writes into arguments unless it is told not to.
 pub(crate) fn protect_arguments(module: Op) {
     let context = module.context();
     for function in module.find(&["func.func"]) {
@@ -89,7 +89,7 @@ fn cast_elements(cast: Op) {
     let (&[source], &[result]) = (&cast.operands()[..], &cast.results()[..]) else { return };
     let (from, to) = (source.ty(), result.ty());
     let is_dense_tensor = |ty: Ty| ty.is_tensor() && !ty.is_unranked() && !ty.is_sparse();
-    let bits = |ty: Ty| ty.element().integer_bits().or(ty.element().float_bits());
+    let bits = |ty: Ty| ty.element().bits();
     let keeps_bits = cast.is("tensor.bitcast")
         || from.element().integer_bits().zip(to.element().integer_bits()).is_some();
     let (true, Some(width)) = (

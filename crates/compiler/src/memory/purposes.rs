@@ -8,7 +8,7 @@ use mlir_memref_format::signature::Type;
 use mlir_memref_format::table::{Purpose, Wish};
 use mlir_memref_ir::{Attr, Block, Op, Value};
 
-use crate::analysis::calls::CallGraph;
+use crate::analysis::calls::{CallGraph, returns};
 use crate::analysis::effects::{Effect, effect_of};
 use crate::analysis::interface::Interface;
 use crate::analysis::types::read_type;
@@ -29,7 +29,7 @@ pub(crate) fn mark(module: Op, interface: &Interface) {
         };
         let types = signature.results().iter().enumerate();
         let owners: Vec<_> = types.flat_map(|(index, ty)| vec![index; parts(ty)]).collect();
-        for exit in exits(calls.functions[position]) {
+        for exit in returns(calls.functions[position]) {
             for (value, &result) in exit.operands().into_iter().zip(&owners) {
                 let mut pending = vec![value];
                 while let Some(name) = pending.pop() {
@@ -59,10 +59,6 @@ pub(crate) fn mark(module: Op, interface: &Interface) {
     }
 }
 
-fn exits(function: Op) -> impl Iterator<Item = Op> {
-    function.blocks().into_iter().map(Block::terminator).filter(|end| end.is("func.return"))
-}
-
 /// The values that a memref may be another name for.
 fn sources(name: Value, calls: &CallGraph) -> Vec<Value> {
     let (op, siblings) = match name.definition() {
@@ -85,7 +81,7 @@ fn sources(name: Value, calls: &CallGraph) -> Vec<Value> {
             jumps.flat_map(Op::operands).filter(|value| value.ty() == name.ty()).collect()
         }
         ("func.call", _) => match calls.callee(op).filter(|callee| !callee.is_declaration()) {
-            Some(callee) => exits(callee).filter_map(handed).collect(),
+            Some(callee) => returns(callee).filter_map(handed).collect(),
             None => op.operands(),
         },
         ("arith.select", _) => op.operands(),

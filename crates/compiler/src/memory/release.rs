@@ -75,7 +75,7 @@ pub(crate) fn release(module: Op, state: State) {
 }
 
 fn small_size(ty: Ty) -> Option<i64> {
-    let bytes = ty.element_count()?.checked_mul(ty.element().size()?)?;
+    let bytes = ty.total_size()?;
     (ty.has_identity_layout() && !ty.element().is_vector() && bytes <= LARGEST_ON_STACK)
         .then_some(bytes)
 }

@@ -70,10 +70,9 @@ pub(crate) fn move_lasting_to_heap(module: Op) {
         let repeat = alloca.ancestors().find(|outer| outer.parent().is_some_and(repeats));
         let is_carried = repeat.is_some_and(|inner| users.contains(&inner.block().terminator()));
         if fate.is_returned || is_carried {
-            let (attrs, draft) =
-                (alloca.attrs(), Builder::before(alloca).op("memref.alloc", &alloca.operands()));
-            let draft = attrs.iter().fold(draft, |draft, (name, value)| draft.attr(name, *value));
-            alloca.replace_with(&[draft.value(alloca.result().ty())]);
+            let heap =
+                alloca.rebuild_as("memref.alloc", &alloca.operands(), &[alloca.result().ty()]);
+            alloca.replace_with(&heap.results());
         }
     }
 }

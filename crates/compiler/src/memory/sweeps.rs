@@ -36,12 +36,10 @@ pub(super) fn sweep(module: Op, calls: &CallGraph, loose: Vec<Op>, state: State)
             _ if repeats(op) => Builder::before(op),
             _ => continue,
         };
-        let mark =
-            start.op("func.call", &[]).attr("callee", start.context.symbol(HEAP_MARK)).value(index);
+        let mark = start.call_returning(HEAP_MARK, &[], &[index]).result();
         let (b, passed_on) =
             (Builder::before(op.body().terminator()), op.body().terminator().operands());
-        let address =
-            |memref| b.op("memref.extract_aligned_pointer_as_index", &[memref]).value(index);
+        let address = |memref| b.base_address(memref);
         let kept: Vec<_> =
             passed_on.into_iter().filter(|value| value.ty().is_memref()).map(address).collect();
         b.call(&format!("{HEAP_SWEEP}.{}", kept.len()), &[&[mark], &kept[..]].concat());
@@ -49,8 +47,7 @@ pub(super) fn sweep(module: Op, calls: &CallGraph, loose: Vec<Op>, state: State)
     }
 
     if !counts.is_empty() {
-        top.declare(HEAP_MARK, &[])
-            .set_attr("function_type", top.context.function_type(&[], &[index]).to_attr());
+        top.declare(HEAP_MARK, &[]).set_function_type(&[], &[index]);
     }
     for count in counts {
         top.declare(&format!("{HEAP_SWEEP}.{count}"), &vec![index; 1 + count]);

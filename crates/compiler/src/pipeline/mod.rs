@@ -108,7 +108,7 @@ impl<'a> Unit<'a> {
             kernels: HashMap::new(),
             plans: Vec::new(),
             verdict: Err(error!(Unverified, "the module has not been judged")),
-            source_names: kernels::select::source_names(&ir),
+            source_names: kernels::report::source_names(&ir),
             source_dialects: module.descendants().into_iter().map(Op::dialect).collect(),
             is_sparse: upstream::sparse::is_used(module),
             is_lowered: lower::first_leftover(module).is_none(),

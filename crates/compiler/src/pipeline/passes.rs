@@ -307,7 +307,7 @@ fn restate_products(unit: &mut Unit) -> Result<()> {
 
 fn attach_epilogues(unit: &mut Unit) -> Result<()> {
     kernels::epilogue::attach_consumers(unit.module());
-    unit.plans = kernels::select::describe(&unit.ir, &unit.source_names);
+    unit.plans = kernels::report::describe(&unit.ir, &unit.source_names);
     Ok(())
 }
 

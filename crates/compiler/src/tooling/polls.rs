@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use mlir_memref_format::table::STOPPED_TEXT;
 use mlir_memref_ir::{Block, Builder, Op, Value};
 
-use crate::backend::unrolling::{Loop, loops_of};
+use crate::analysis::loops::{Loop, loops_of};
 use crate::marks::{CHECK, MESSAGE, POLL};
 
 /// A nest of no more iterations than this is short.
@@ -103,8 +103,9 @@ impl Count {
         };
         let compare = test.operands().first()?.defined_by("llvm.icmp")?;
         let next = back_edge.operands().get(counter.value.position())?.defined_by("llvm.add")?;
-        let step = next.operands().into_iter().find_map(integer).filter(|&step| step > 0)?;
-        let [start, end] = [counter.start, counter.end].map(integer);
+        let step =
+            next.operands().into_iter().find_map(Value::llvm_integer).filter(|&step| step > 0)?;
+        let [start, end] = [counter.start, counter.end].map(Value::llvm_integer);
         let counts_up = back_edge.is("llvm.br")
             && LESS.contains(&compare.attr("predicate")?.integer()?)
             && compare.operand(0) == counter.value
@@ -115,10 +116,6 @@ impl Count {
         let iterations = span.map(|(start, end)| end.abs_diff(start).div_ceil(step as u64));
         counts_up.then_some(Self { counter: counter.value, iterations })
     }
-}
-
-fn integer(value: Value) -> Option<i64> {
-    value.defined_by("llvm.mlir.constant")?.attr("value")?.integer()
 }
 
 /// Whether each iteration touches an address that moves with the counter.
@@ -136,7 +133,12 @@ fn walks_memory(repeat: &Loop, counter: Value, has_inner_loops: bool) -> bool {
                     return true;
                 }
                 // A stride that is known only at run time may be 0.
-                "mul" if user.operands().into_iter().filter_map(integer).all(|own| own == 0) => {}
+                "mul"
+                    if user
+                        .operands()
+                        .into_iter()
+                        .filter_map(Value::llvm_integer)
+                        .all(|own| own == 0) => {}
                 "add" | "sub" | "mul" | "shl" | "sext" | "zext" | "getelementptr"
                 | "insertvalue" | "extractvalue"
                     if seen.insert(user) =>

@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_ir::{Attr, Builder, Map, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, Op, Predicate, Value};
+
+use crate::analysis::effects::MASKED_ACCESSES;
+use crate::analysis::extents::reshaped_groups;
 
 pub(crate) fn repair(module: Op) {
     for op in module.descendants() {
@@ -12,8 +15,14 @@ pub(crate) fn repair(module: Op) {
             "memref.expand_shape" => expand_by_strides(op),
             "memref.alloca_scope" => restore_stack(op),
             "vector.extract" | "vector.insert" => super::positions::choose_rows(op),
-            "vector.load" if is_many_rows(op.result(), op.operand(0)) => as_transfer(op, 0),
-            "vector.store" if is_many_rows(op.operand(0), op.operand(1)) => as_transfer(op, 1),
+            "vector.load" if is_many_rows(op.result(), op.operand(0)) => {
+                let (b, ty) = (Builder::before(op), op.result().ty());
+                op.replace_with(&[b.read_vector(op.operand(0), &op.operands()[1..], ty)]);
+            }
+            "vector.store" if is_many_rows(op.operand(0), op.operand(1)) => {
+                Builder::before(op).write_vector(op.operand(0), op.operand(1), &op.operands()[2..]);
+                op.erase();
+            }
             _ => {}
         }
     }
@@ -24,12 +33,7 @@ pub(crate) fn repair(module: Op) {
             "vector.transfer_read" => {
                 odd_widths_as_bytes(op, 0, Some(1 + op.operand(0).ty().rank()))
             }
-            "vector.maskedload"
-            | "vector.maskedstore"
-            | "vector.expandload"
-            | "vector.compressstore"
-            | "vector.gather"
-            | "vector.scatter" => {
+            name if MASKED_ACCESSES.contains(&name) => {
                 odd_widths_as_bytes(op, 0, Some(op.operands().len() - 1));
             }
             _ => {}
@@ -84,10 +88,8 @@ fn expand_by_strides(op: Op) {
     let sizes = b.mixed(&op.integers("static_output_shape"), &op.operands()[1..]);
     let (base, offset, source_strides) = b.metadata(source);
     let mut strides = sizes.clone();
-    for (group, mut stride) in
-        op.attr("reassociation").into_iter().flat_map(Attr::elements).zip(source_strides)
-    {
-        for axis in group.integers().into_iter().rev().map(|axis| axis as usize) {
+    for (group, mut stride) in reshaped_groups(op).into_iter().zip(source_strides) {
+        for axis in group.into_iter().rev() {
             strides[axis] = stride;
             stride = b.mul(stride, sizes[axis]);
         }
@@ -95,36 +97,9 @@ fn expand_by_strides(op: Op) {
     op.replace_with(&[b.view(base, offset, &sizes, &strides, op.result().ty())]);
 }
 
+/// Only transfers are lowered with more than one dimension.
 fn is_many_rows(vector: Value, memref: Value) -> bool {
     !memref.ty().element().is_vector() && (2..=memref.ty().rank()).contains(&vector.ty().rank())
-}
-
-/// Only transfers are lowered with more than one dimension.
-fn as_transfer(op: Op, memref: usize) {
-    let (b, operands) = (Builder::before(op), op.operands());
-    let (vector, indices) =
-        (if memref == 0 { op.result() } else { operands[0] }.ty(), &operands[memref + 1..]);
-    let mut map = Map::identity(indices.len());
-    map.results.drain(..indices.len() - vector.rank());
-    let transfer = match memref {
-        0 => b
-            .grouped_op(
-                "vector.transfer_read",
-                &[&operands[..1], indices, b.zero(vector.element()).as_slice(), &[]],
-            )
-            .results(&[vector]),
-        _ => {
-            b.grouped_op("vector.transfer_write", &[&operands[..1], &operands[1..2], indices, &[]])
-        }
-    };
-    let in_bounds = b.context.array(vec![b.context.attr("true"); vector.rank()]);
-    op.replace_with(
-        &transfer
-            .attr("permutation_map", map.to_attr(b.context))
-            .attr("in_bounds", in_bounds)
-            .build()
-            .results(),
-    );
 }
 
 /// LLVM packs a vector of `i1`, `i4` or `i24` into bits, while a memref gives each whole bytes.

@@ -8,7 +8,7 @@ use mlir_memref_ir::{Attr, Op, Ty, Value};
 use super::{Verdict, require};
 use crate::analysis::aliases::{Aliases, last_in_block};
 use crate::analysis::calls::enclosing_function;
-use crate::analysis::effects::{Effect, effect_of};
+use crate::analysis::effects::{Effect, MASKED_ACCESSES, effect_of};
 
 pub(super) struct Memory {
     module: Op,
@@ -76,12 +76,7 @@ impl Memory {
             "vector.store" | "affine.vector_store" => {
                 check_lanes(op.operand(1), op.operand(0), None)
             }
-            "vector.maskedload"
-            | "vector.maskedstore"
-            | "vector.expandload"
-            | "vector.compressstore"
-            | "vector.gather"
-            | "vector.scatter" => {
+            name if MASKED_ACCESSES.contains(&name) => {
                 check_lanes(op.operand(0), op.operand(op.operands().len() - 1), Some(1))
             }
             _ => Ok(()),

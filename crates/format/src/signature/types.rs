@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Encoding;
+use super::{Encoding, StorageBuffer};
 use crate::element::ElementType;
 use crate::error::list;
 
@@ -178,6 +178,12 @@ impl SparseType {
     #[inline]
     pub fn encoding(&self) -> &Encoding {
         &self.encoding
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn element_of(&self, buffer: &StorageBuffer) -> ElementType {
+        self.encoding.width_of(buffer).map_or(self.element, |width| width.element())
     }
 }
 

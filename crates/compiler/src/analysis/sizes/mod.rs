@@ -5,8 +5,10 @@ mod integers;
 use std::collections::HashMap;
 
 use mlir_memref_format::formula::{Formula, Input, Operator};
-use mlir_memref_ir::{Attr, Block, DYNAMIC, Op, Value};
+use mlir_memref_ir::{Block, DYNAMIC, Op, Value};
 
+use super::calls::returns;
+use super::extents::reshaped_groups;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::interface::Interface;
 
@@ -59,8 +61,7 @@ impl Sizes {
             self.values.insert(value, known);
         }
         function.blocks().into_iter().for_each(|block| self.block(block));
-        let ends = function.blocks().into_iter().map(Block::terminator);
-        let results = self.common(ends.filter(|end| end.is("func.return")));
+        let results = self.common(returns(function));
         self.results.insert(function.symbol(), results);
         self.values = HashMap::new();
     }
@@ -210,13 +211,10 @@ impl Sizes {
             }
             "tensor.collapse_shape" | "memref.collapse_shape" => {
                 let sizes = self.of(operands[0]);
-                let product = |group: Attr| {
-                    fold(
-                        Operator::Multiply,
-                        group.integers().into_iter().map(|axis| sizes[axis as usize].clone()),
-                    )
+                let product = |group: &Vec<usize>| {
+                    fold(Operator::Multiply, group.iter().map(|&axis| sizes[axis].clone()))
                 };
-                Some(op.attr("reassociation")?.elements().into_iter().map(product).collect())
+                Some(reshaped_groups(op).iter().map(product).collect())
             }
             "tensor.pad" => {
                 let groups = op.operand_groups();

@@ -2,7 +2,7 @@
 
 use mlir_memref_format::error::list;
 use mlir_memref_format::levels::level_symbol;
-use mlir_memref_format::manifest::{Import, Manifest};
+use mlir_memref_format::manifest::{Import, Manifest, Origin};
 use mlir_memref_format::table::{ENTRIES_SYMBOL, TABLE_SYMBOL, TableSlot, is_helper};
 use mlir_memref_format::target::Target;
 
@@ -61,14 +61,15 @@ pub(super) fn bindings(manifest: &Manifest) -> Vec<Binding<'_>> {
         Binding { name: &import.symbol, description: format!("a function {signature}"), slot }
     });
     let globals = (manifest.first_global_slot()..).zip(&manifest.globals);
-    let weights = globals.filter(|(_, global)| global.is_extern).map(|(slot, global)| {
-        let access = if global.is_mutable { ", which are written" } else { "" };
-        Binding {
-            name: &global.name,
-            description: format!("the elements of {}{access}", global.ty),
-            slot,
-        }
-    });
+    let weights =
+        globals.filter(|(_, global)| global.origin == Origin::Extern).map(|(slot, global)| {
+            let access = if global.is_mutable { ", which are written" } else { "" };
+            Binding {
+                name: &global.name,
+                description: format!("the elements of {}{access}", global.ty),
+                slot,
+            }
+        });
     functions.chain(weights).collect()
 }
 

@@ -31,9 +31,7 @@ pub(super) fn machine_types(scalar: &Type) -> Vec<String> {
 
 /// The element type of each buffer.
 pub(super) fn buffer_elements(ty: &SparseType) -> Vec<ElementType> {
-    let element =
-        |buffer| ty.encoding().width_of(buffer).map_or(ty.element(), |width| width.element());
-    ty.encoding().buffers().iter().map(element).collect()
+    ty.encoding().buffers().iter().map(|buffer| ty.element_of(buffer)).collect()
 }
 
 fn wrap(code: &mut Code, function: &Function, takes_turns: bool) {

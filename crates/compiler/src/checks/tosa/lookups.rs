@@ -51,8 +51,7 @@ pub(in crate::checks) fn check_indices(checker: &mut Checker, op: Op) {
         format!("`{}`: index {{a}} is out of bounds for axis 1, which has size {{b}}", op.name());
     Builder::before(op).count_loop(sizes[0], |b, batch| {
         b.count_loop(sizes[1], |b, position| {
-            let element = b.op("tensor.extract", &[indices, batch, position]);
-            let index = b.to_index(element.value(indices.ty().element()));
+            let index = b.to_index(b.load(indices, &[batch, position]));
             require(b, b.compare(index, Predicate::Ult, extent), &message, &[index, extent]);
         });
     });

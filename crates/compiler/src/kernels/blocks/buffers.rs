@@ -1,6 +1,6 @@
 //! The memory of a loop over blocks, once its tensors have become buffers.
 
-use mlir_memref_ir::{Builder, DYNAMIC, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
 use crate::analysis::structured::{Generic, Operand};
 use crate::marks::{BLOCKS, OVERWRITTEN, VALUES};
@@ -67,8 +67,7 @@ pub(super) fn keep_temporary(repeat: Op, free: Op) -> Option<()> {
     Builder::after(repeat).deallocate(memory);
     free.erase();
 
-    let written: Vec<_> = ty.shape().iter().map(|size| size.unwrap_or(DYNAMIC)).collect();
-    let sizes = inside.mixed(&written, &allocation.operands());
+    let sizes = inside.mixed(&ty.spelled_shape(), &allocation.operands());
     let strides: Vec<_> =
         (0..sizes.len()).map(|axis| inside.product(sizes[axis + 1..].iter().copied())).collect();
     allocation.replace_with(&[inside.view(memory, inside.index(0), &sizes, &strides, ty)]);

@@ -255,11 +255,11 @@ impl Block<'_> {
             let joined = |group: &Vec<usize>| b.product(group.iter().map(|&own| spans[own].total));
             let joined: Vec<_> = groups(labels).iter().map(joined).collect();
             let source = b.cast("tensor.cast", tensor, tensor_type(tensor, joined.into_iter()).0);
-            let written: Vec<_> = ty.shape().iter().map(|size| size.unwrap_or(DYNAMIC)).collect();
+
             whole = b
                 .op("tensor.expand_shape", &[vec![source], sizes].concat())
                 .attr("reassociation", reassociation(b, labels))
-                .attr("static_output_shape", b.context.i64s(&written))
+                .attr("static_output_shape", b.context.i64s(&ty.spelled_shape()))
                 .value(ty);
         }
         slicing(b, "tensor.extract_slice", &[whole], &spans, part_type(tensor, &spans).0)
@@ -268,16 +268,15 @@ impl Block<'_> {
     fn generic(&self, generic: &Generic) -> Vec<Value> {
         let (b, loops) = (self.b, &self.chain.loops[&generic.op]);
         // For each old loop, what the new ones count in its place: one for each axis, or itself.
-        let (mut kinds, old_kinds) =
-            (Vec::new(), generic.op.attr("iterator_types").expect("it has some").elements());
+        let mut reductions = Vec::new();
         let mut renumber = |number: usize| {
             let long: Vec<_> = match loops[number].is_empty() {
                 true => vec![generic.static_size(number) != Some(1)],
                 false => loops[number].iter().map(|&axis| self.spans[axis].is_long()).collect(),
             };
             let add = |is_long: bool| {
-                kinds.extend(is_long.then_some(old_kinds[number]));
-                is_long.then(|| kinds.len() - 1)
+                reductions.extend(is_long.then_some(generic.reductions[number]));
+                is_long.then(|| reductions.len() - 1)
             };
             long.into_iter().map(add).collect::<Vec<_>>()
         };
@@ -302,28 +301,15 @@ impl Block<'_> {
                 (true, true) => self.blank(operand.value, &labels, place),
                 (true, false) => self.part(operand.value, &labels, place),
             };
-            (value, Map { dimensions: kinds.len(), results }.to_attr(b.context))
+            (value, Map { dimensions: reductions.len(), results })
         };
-        let (inputs, mut maps): (Vec<_>, Vec<_>) =
-            generic.inputs.iter().map(|input| convert(input, None, false)).unzip();
-        let outputs = generic.outputs.iter().zip(generic.op.results());
-        let (outputs, output_maps): (Vec<_>, Vec<_>) = outputs
-            .map(|(output, result)| {
-                convert(output, self.places.get(&result).copied(), generic.overwrites(output))
-            })
-            .unzip();
-        maps.extend(output_maps);
-
-        let op = b
-            .grouped_op("linalg.generic", &[&inputs, &outputs])
-            .attr("indexing_maps", b.context.array(maps))
-            .attr("iterator_types", b.context.array(kinds.iter().copied()))
-            .results(&outputs.iter().map(|output| output.ty()).collect::<Vec<_>>())
-            .regions(1)
-            .build();
-        let elements: Vec<_> = generic.operands().map(|operand| operand.element).collect();
-        let (inner, arguments) =
-            b.add_block(op, 0, &elements.iter().map(|own| own.ty()).collect::<Vec<_>>());
+        let inputs: Vec<_> =
+            generic.inputs.iter().map(|input| convert(input, None, false)).collect();
+        let convert_output = |(output, result)| {
+            convert(output, self.places.get(&result).copied(), generic.overwrites(output))
+        };
+        let outputs: Vec<_> =
+            generic.outputs.iter().zip(generic.op.results()).map(convert_output).collect();
         let index = |b: Builder, number: usize| {
             let count = |counter: &Option<usize>| {
                 counter.map_or_else(|| b.index(0), |own| b.loop_index(own))
@@ -336,9 +322,10 @@ impl Block<'_> {
                 b.add(b.mul(outer, span.total), b.add(span.start, count(own)))
             })
         };
-        let yielded =
-            generic.inline_body(inner, elements.into_iter().zip(arguments).collect(), index);
-        inner.op("linalg.yield", &yielded).build();
-        op.results()
+        let body = |b, arguments: &[Value]| {
+            let elements = generic.operands().map(|operand| operand.element);
+            generic.inline_body(b, elements.zip(arguments.iter().copied()).collect(), index)
+        };
+        b.generic(&inputs, &outputs, &reductions, body).results()
     }
 }

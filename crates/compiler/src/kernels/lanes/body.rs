@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_ir::{Attr, Builder, Op, Ty, Value};
+use mlir_memref_ir::{Builder, Op, Ty, Value};
 
 use super::space::Nest;
-use crate::analysis::structured::Generic;
+use crate::analysis::structured::{Generic, counted_loop};
 use crate::kernels::math::is_function;
 
 /// No target has an instruction for these on vectors.
@@ -31,10 +31,6 @@ pub(super) struct Body<'a> {
     varying: HashSet<Value>,
     /// Whether that includes an elementary function.
     pub is_heavy: bool,
-}
-
-fn counted_loop(op: Op) -> Option<usize> {
-    op.is("linalg.index").then(|| op.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize)
 }
 
 fn fits_a_lane(ty: Ty) -> bool {
@@ -129,11 +125,6 @@ impl Values {
     }
 }
 
-/// 0, 1, 2 and so on.
-pub(super) fn lane_numbers(b: Builder, lanes: i64) -> Value {
-    b.op("vector.step", &[]).value(b.context.index().vector_of(lanes))
-}
-
 impl Nest<'_> {
     /// `given` stands for some of the body's arguments, and the other inputs are loaded. What needs
     /// an output that is not given is left out.
@@ -161,7 +152,7 @@ impl Nest<'_> {
                 let axis = self.axes.iter().position(|axis| axis.number == number);
                 let mut index = axis.map_or_else(|| b.index(0), |axis| point[axis]);
                 if is_wide {
-                    let numbers = lane_numbers(b, lanes);
+                    let numbers = b.lane_numbers(lanes);
                     index = b.add(b.broadcast(index, numbers.ty()), numbers);
                 }
                 values.mapping.insert(op.result(), index);

@@ -1,11 +1,11 @@
 //! Reductions in which each output joins its own terms, in any order.
 
-use mlir_memref_ir::{Builder, Op, Ty, Value};
+use mlir_memref_ir::{Builder, Op, Order, Ty, Value};
 
 use super::space::{Nest, each_point};
 use super::sweep::Step;
 use crate::analysis::structured::Generic;
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// How two partial results become one.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +75,7 @@ impl Join {
         while let Some(half) =
             vector.ty().element_count().map(|all| all / 2).filter(|&half| half >= lanes)
         {
-            let [low, high] = [0, half].map(|start| shuffle(b, [vector; 2], start..start + half));
+            let [low, high] = [0, half].map(|start| b.pick_lanes([vector; 2], start..start + half));
             vector = self.apply(b, low, high);
         }
         if lanes > 1 {
@@ -90,13 +90,6 @@ impl Join {
     pub fn take(self, b: Builder, held: Value, terms: Value) -> Value {
         self.apply(b, self.shrink(b, terms, held.ty().element_count().unwrap_or(1)), held)
     }
-}
-
-/// The lanes with these numbers, of two vectors laid end to end.
-pub(super) fn shuffle(b: Builder, sources: [Value; 2], lanes: impl Iterator<Item = i64>) -> Value {
-    let lanes: Vec<_> = lanes.collect();
-    let ty = sources[0].ty().element().vector_of(lanes.len() as i64);
-    b.op("vector.shuffle", &sources).attr("mask", b.context.i64s(&lanes)).value(ty)
 }
 
 /// All ones in each lane that compares so with itself. Vectors of `i1` do not stay in registers.
@@ -164,7 +157,7 @@ impl Fold {
         if self.ignores_nan() {
             // Each register is compared with what is no NaN.
             let starts = (0..terms.ty().element_count().unwrap_or(1)).step_by(lanes as usize);
-            let registers = starts.map(|start| shuffle(b, [x.value; 2], start..start + lanes));
+            let registers = starts.map(|start| b.pick_lanes([x.value; 2], start..start + lanes));
             let neutral = join.neutral(b, x.value.ty().element().vector_of(lanes));
             return vec![(join, registers.fold(neutral, |best, own| join.apply(b, own, best)))];
         }

@@ -9,17 +9,17 @@ mod stores;
 mod sweep;
 mod transposition;
 
-use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Builder, LONGEST_UNROLLED, Value};
-
-use super::outliner::Outliner;
-use crate::analysis::structured::Generic;
 use body::Body;
 use folds::Fold;
+use mlir_memref_format::target::Target;
+use mlir_memref_ir::{Builder, LONGEST_UNROLLED, Value, hints};
 use search::Search;
 use space::{Axis, Nest, Space};
 use sweep::Widths;
 use transposition::Transposition;
+
+use super::outliner::Outliner;
+use crate::analysis::structured::Generic;
 
 /// Outer loops are merged for threads until they have this many iterations.
 pub(super) const ENOUGH_ITERATIONS: i64 = 32;
@@ -126,7 +126,7 @@ impl<'a> Lanes<'a> {
                 });
             });
         for repeat in nest.find(&["scf.for"]) {
-            repeat.hint("vectorize = <disable = true>, unroll = <disable = true>");
+            repeat.hint(hints::UNTOUCHED);
         }
         generic.op.erase();
         outliner.outline_disjoint(nest, (!shared.is_empty()).then_some(work));

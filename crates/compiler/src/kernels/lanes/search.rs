@@ -6,14 +6,14 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Attr, Builder, Op, Predicate, Value};
+use mlir_memref_ir::{Attr, Builder, Op, Order, Predicate, Value};
 
 use super::folds::{Join, self_comparison};
 use super::space::{Nest, each_point};
 use super::sweep::{Step, piece};
 use crate::analysis::effects::is_pure_step;
 use crate::analysis::structured::Generic;
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// The elements of a segment, which is read again from the first-level cache.
 const SEGMENT: i64 = 1024;
@@ -147,7 +147,7 @@ impl Search {
             && if_better.iter().all(is_new)
             && if_better[best] == Known::Same(key)
             && pair.map(Known::Same).contains(&if_equal[best])
-            && is_independent(generic, key);
+            && !generic.derived(generic.outputs.iter().map(|output| output.element)).contains(&key);
         let join = match (key.ty().float_bits().is_some(), is_signed, better.is_gt()) {
             (true, _, true) => Join::Pick(Order::Greater),
             (true, _, false) => Join::Pick(Order::Less),
@@ -174,16 +174,6 @@ impl Search {
     fn comparable(&self, b: Builder, key: Value) -> Value {
         if let Join::Pick(_) = self.join { Real { b, value: key }.at_least(32).value } else { key }
     }
-}
-
-fn is_independent(generic: &Generic, value: Value) -> bool {
-    let mut tainted: Vec<_> = generic.outputs.iter().map(|output| output.element).collect();
-    for op in generic.body() {
-        if op.operands().iter().any(|operand| tainted.contains(operand)) {
-            tainted.extend(op.results());
-        }
-    }
-    !tainted.contains(&value)
 }
 
 impl Nest<'_> {

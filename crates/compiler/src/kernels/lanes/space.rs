@@ -4,7 +4,7 @@ use mlir_memref_ir::{Attr, Builder, Value};
 
 use super::body::Body;
 use super::sweep::Widths;
-use crate::analysis::structured::{Generic, Operand};
+use crate::analysis::structured::{Generic, Operand, counted_loop};
 
 /// One or more of the operation's loops.
 pub(super) struct Axis {
@@ -31,18 +31,15 @@ impl<'a> Space<'a> {
     pub fn of(generic: &'a Generic, order: &[usize]) -> Option<Self> {
         let is_linear = |operand: &Operand| {
             let ty = operand.value.ty();
-            ty.layout().is_some()
-                && !ty.has_memory_space()
-                && operand.map.results.iter().all(|result| result.coefficient(None).is_some())
+            ty.layout().is_some() && !ty.has_memory_space() && operand.map.is_linear()
         };
         let output = generic.outputs.first().filter(|_| arrays(generic).all(is_linear))?;
-        let counted: Vec<_> =
-            generic.indices().iter().map(|op| op.attr("dim").and_then(Attr::integer)).collect();
+        let counted: Vec<_> = generic.indices().into_iter().filter_map(counted_loop).collect();
         let mut axes: Vec<Axis> = Vec::new();
         for &number in order {
             let (known, is_reduction) = (generic.static_size(number), !output.map.uses(number));
             let joins = |outer: &&mut Axis| {
-                [outer.number, number].iter().all(|&own| !counted.contains(&Some(own as i64)))
+                [outer.number, number].iter().all(|own| !counted.contains(own))
                     && outer.is_reduction == is_reduction
                     && arrays(generic).all(|array| runs_on(array, outer.number, number, known))
             };
@@ -118,12 +115,7 @@ impl<'a> Nest<'a> {
     ) -> Self {
         let flatten = |operand: &Operand| {
             let (base, offset, strides) = b.metadata(operand.value);
-            let step = |input: Option<usize>| {
-                let terms = operand.map.results.iter().zip(&strides).map(|(result, &stride)| {
-                    b.mul(b.index(result.coefficient(input).unwrap_or(0)), stride)
-                });
-                terms.fold(b.index(0), |sum, term| b.add(sum, term))
-            };
+            let step = |number| operand.stride(b, &strides, number);
             // Nothing looks at the length.
             let (ty, endless) = (operand.element.ty().memref_of(&[None]), b.index(i64::MAX));
             let row = b.view(base, b.index(0), &[endless], &[b.index(1)], ty);

@@ -5,9 +5,8 @@ use mlir_memref_ir::{Builder, Value};
 use super::space::{Nest, each_point};
 use super::sweep::Step;
 use crate::analysis::structured::Operand;
+use crate::kernels::CACHE_LINE;
 use crate::kernels::blocks::is_part;
-
-const LINE_BYTES: i64 = 64;
 
 impl Nest<'_> {
     /// Part of a row, once for each point of the reductions.
@@ -39,7 +38,7 @@ impl Nest<'_> {
         };
         for input in self.generic.inputs.iter().filter(is_streamed) {
             let (mut next, line) =
-                (point.to_vec(), LINE_BYTES / input.element.ty().size().unwrap_or(1));
+                (point.to_vec(), CACHE_LINE / input.element.ty().size().unwrap_or(1));
             next[0] = b.add(next[0], self.sizes[0]);
             for lane in (0..lanes).step_by(line as usize) {
                 self.prefetch(

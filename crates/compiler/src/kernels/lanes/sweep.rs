@@ -2,7 +2,7 @@
 
 use mlir_memref_ir::{Builder, Predicate, Value};
 
-use super::body::{Body, lane_numbers};
+use super::body::Body;
 use super::space::{Nest, Visit, each_point};
 
 /// A step works on this many registers, which the CPU overlaps, unless its body would run out of them.
@@ -84,7 +84,7 @@ impl Nest<'_> {
             let small = b.context.integer(self.body.lane_bytes().min(4) as u32 * 8);
             let ty = small.vector_of(narrow);
             let done = b.broadcast(b.cast("arith.index_cast", b.sub(wanted, at), small), ty);
-            let numbers = b.cast("arith.index_cast", lane_numbers(b, narrow), ty);
+            let numbers = b.cast("arith.index_cast", b.lane_numbers(narrow), ty);
             let fresh = Some(b.compare(done, Predicate::Sle, numbers));
             step(b, Step { at, lanes: narrow, fresh }, held)
         };

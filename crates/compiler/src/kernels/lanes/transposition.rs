@@ -3,7 +3,6 @@
 use mlir_memref_ir::{Builder, Predicate, Value};
 
 use super::body::Body;
-use super::folds::shuffle;
 use super::space::{Nest, Space};
 
 /// Shuffles are cheap only within this many bytes of a register, on every target.
@@ -70,14 +69,14 @@ impl Transposition {
             while parts.len() > 1 {
                 let both = 2 * self.lanes / parts.len() as i64;
                 parts =
-                    parts.chunks(2).map(|pair| shuffle(b, [pair[0], pair[1]], 0..both)).collect();
+                    parts.chunks(2).map(|pair| b.pick_lanes([pair[0], pair[1]], 0..both)).collect();
             }
             parts[0]
         };
         let interleave = |pair: [Value; 2], start: i64| {
             let source =
                 |lane: i64| lane / rows * rows + start + lane % rows / 2 + lane % 2 * self.lanes;
-            shuffle(b, pair, (0..self.lanes).map(source))
+            b.pick_lanes(pair, (0..self.lanes).map(source))
         };
         (0..rows.ilog2()).fold((0..rows).map(gather).collect(), |old: Vec<_>, _| {
             let pairs = (0..half).map(|first| [old[first], old[first + half]]);

@@ -2,12 +2,12 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use mlir_memref_ir::{Predicate, Value};
+use mlir_memref_ir::{Order, Predicate, Value};
 
 use super::fits::{ASIN, ATAN, COS, SIN};
 use super::floats::{Bits, Floats, exact_sum, unless_rare};
 use crate::upstream::math::each_lane;
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// π / 2 as a sum of three, for fused operations.
 const QUARTER_PARTS: [[f64; 3]; 2] = [

@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Builder, Op, Value};
+use mlir_memref_ir::{Builder, Op, Order, Value};
 
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// `f32` has more than twice the digits, so rounding its result once more does no harm.
 const WIDENED: [&str; 9] = [

@@ -1,9 +1,11 @@
 //! `erf` and `erfc`.
 
+use mlir_memref_ir::Order;
+
 use super::exponentials::{OddRatio, factors};
 use super::fits::{ERF, ERF_TAIL, ERFC};
 use super::floats::Floats;
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// `erf(x) / x` in `f32`, as a minimax ratio of polynomials in `x²`, up to where it rounds to 1.
 const ERF_F32: OddRatio = OddRatio {

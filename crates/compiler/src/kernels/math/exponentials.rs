@@ -2,9 +2,11 @@
 
 use std::f64::consts;
 
+use mlir_memref_ir::Order;
+
 use super::fits::{EXPM1, SINH};
 use super::floats::{Bits, Floats, Whole};
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// A minimax fit of `(exp(r) - 1 - r) / r²` that is good enough once 1 is added.
 const EXP_F32: &[f64] = &[0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_736, 0.001_381_455_9];

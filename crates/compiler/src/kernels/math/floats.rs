@@ -1,8 +1,8 @@
 //! The steps that the formulas share, on `f32` or `f64`, and on scalars or vectors alike.
 
-use mlir_memref_ir::{Builder, Predicate, Value};
+use mlir_memref_ir::{Builder, Order, Predicate, Value};
 
-use crate::upstream::math::number::{Order, Real, Term};
+use crate::upstream::math::number::{Real, Term};
 
 /// A formula of more terms than this is split in two chains, which the CPU can overlap.
 const LONGEST_CHAIN: usize = 8;

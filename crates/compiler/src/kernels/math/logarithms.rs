@@ -2,10 +2,12 @@
 
 use std::f64::consts;
 
+use mlir_memref_ir::Order;
+
 use super::exponentials::LN_2;
 use super::fits::ATANH;
 use super::floats::Floats;
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// A minimax fit of `(log(1 + r) - r) / r²` for `√½ ≤ 1 + r ≤ √2`.
 const LOG_F32: &[f64] = &[

@@ -1,12 +1,12 @@
 //! `pow` and `cbrt`.
 
-use mlir_memref_ir::Predicate;
+use mlir_memref_ir::{Order, Predicate};
 
 use super::exponentials::LN_2;
 use super::fits::{ATANH_REST, CBRT};
 use super::floats::{Floats, exact_sum};
 use super::logarithms::{split, with_special_values};
-use crate::upstream::math::number::{Order, Real};
+use crate::upstream::math::number::Real;
 
 /// As an `f64`, and what that leaves out.
 const THIRD: [f64; 2] = [1.0 / 3.0, 1.850_371_707_708_594e-17];

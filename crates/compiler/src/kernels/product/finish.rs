@@ -4,13 +4,12 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Builder, Op, Value};
+use mlir_memref_ir::{Builder, Op, Value, hints};
 
 use super::parameters::FinishStrip;
 use super::tables::look_up;
 use super::{Gemm, keep_loops};
 use crate::analysis::epilogue::Epilogue;
-use crate::kernels::sweep::ONE_VECTOR;
 use crate::marks::DISJOINT;
 
 /// An array that an epilogue reads or writes.
@@ -69,7 +68,7 @@ impl Finish<'_> {
             });
         });
         keep_loops(function);
-        innermost.into_iter().for_each(|own| own.hint(ONE_VECTOR));
+        innermost.into_iter().for_each(|own| own.hint(hints::ONE_VECTOR));
         function.flag(DISJOINT);
         function
     }

@@ -22,7 +22,7 @@ mod tiles;
 mod weights;
 
 pub(crate) use packing::Packing;
-pub(super) use plan::{LEAST_COLUMNS, LEAST_WORK, plan};
+pub(super) use plan::{LEAST_COLUMNS, plan, repays_packing};
 pub(super) use site::Products;
 
 use std::cell::RefCell;

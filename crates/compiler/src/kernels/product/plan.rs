@@ -1,21 +1,23 @@
 //! Decides whether a contraction is worth the packing, and which operand is packed.
 
 use mlir_memref_format::target::DotProduct;
-use mlir_memref_ir::{Ty, Value};
+use mlir_memref_ir::Value;
 
 use crate::analysis::aliases::Root;
 use crate::analysis::constants::evaluate;
 use crate::analysis::contraction::{Contraction, Factor};
 use crate::analysis::plan::{Plan, ProductPlan, Tile};
 use crate::analysis::structured::{Generic, Operand, touches_sparse};
-use crate::kernels::loops::is_reorderable;
 use crate::kernels::select::{Declined, Offer, Selection, require};
-use crate::kernels::sweep::has_window;
 
 /// Below this many multiply-adds, plain loops finish before the tables are built.
-pub(in crate::kernels) const LEAST_WORK: i64 = 4096;
+const LEAST_WORK: i64 = 4096;
 /// With fewer columns than this, most lanes of a tile would be padding.
 pub(in crate::kernels) const LEAST_COLUMNS: i64 = 4;
+
+pub(in crate::kernels) fn repays_packing(generic: &Generic) -> bool {
+    generic.static_count(generic.loops()).is_none_or(|work| work >= LEAST_WORK)
+}
 
 pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offer {
     let is_dense_pair = generic.inputs.len() == 2 && !touches_sparse(generic.op);
@@ -24,19 +26,16 @@ pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offe
     let is_complex = contraction.sum.complex_part().is_some();
     let sum = contraction.sum.complex_part().unwrap_or(contraction.sum);
     // LLVM packs a vector of any other width into bits, where memory gives each element whole bytes.
-    let bits = |ty: Ty| ty.float_bits().or(ty.integer_bits());
+
     let fills_its_bytes = |operand: &Operand| {
-        is_complex || matches!(bits(operand.element.ty()), Some(8 | 16 | 32 | 64))
+        is_complex || matches!(operand.element.ty().bits(), Some(8 | 16 | 32 | 64))
     };
     let is_linear = |operand: &Operand| {
         let ty = operand.value.ty();
         (ty.is_tensor() || (ty.layout().is_some() && !ty.has_memory_space()))
             && operand.map.is_linear()
     };
-    require(
-        generic.static_count(generic.loops()).is_none_or(|work| work >= LEAST_WORK),
-        "it is too small to repay packing",
-    )?;
+    require(repays_packing(generic), "it is too small to repay packing")?;
     require(
         matches!(
             (sum.float_bits(), sum.integer_bits()),
@@ -50,10 +49,7 @@ pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offe
     )?;
     require(!is_complex || !selection.is_exact, "its complex sums would be rounded differently")?;
     require(generic.operands().all(is_linear), "an operand's address is not linear in the loops")?;
-    require(
-        is_reorderable(generic, &selection.aliases),
-        "its output may overlap itself or an input",
-    )?;
+    selection.require_reorderable(generic)?;
 
     // Pack a constant if there is one, then what suits the best instruction, then a convolution's
     // filter, and otherwise the operand that runs along the output.
@@ -67,7 +63,7 @@ pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offe
         let fits = |dot: &&DotProduct| takes(dot, &contraction, packed);
         let group = selection.target.dot_products().find(fits).map_or(1, |dot| dot.group);
         // Only a tensor can be given the layout that this needs.
-        let is_filter = has_window(generic, contraction.factors[1 - packed].operand)
+        let is_filter = generic.has_window(contraction.factors[1 - packed].operand)
             && operand.value.ty().is_tensor()
             && columns.is_none_or(|count| count >= 4 * LEAST_COLUMNS)
             && !selection.is_exact;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 
 use mlir_memref_format::target::Target;
-use mlir_memref_ir::{Builder, Map, Op, Value};
+use mlir_memref_ir::{Builder, Op, Value};
 
 use super::finish::{Array, Finish};
 use super::plan::grouped_loop;
@@ -125,7 +125,7 @@ impl Site<'_> {
             Some(global) if number == B => {
                 (b.pointer_to(b.get_global(global)), vec![b.index(0); sizes.len()])
             }
-            _ => addressing(b, operand.value, &operand.map),
+            _ => addressing(b, operand),
         };
         let (pointers, strides): (Vec<_>, Vec<_>) =
             self.operands.iter().enumerate().map(address).unzip();
@@ -216,16 +216,11 @@ fn crossing_loop(generic: &Generic, a: &Operand, groups: &Groups) -> Option<usiz
 }
 
 /// The address of a memref's element when every loop is at zero, and its stride along each loop.
-fn addressing(b: Builder, memref: Value, map: &Map) -> (Value, Vec<Value>) {
-    let strides = b.metadata(memref).2;
-    let step = |input: Option<usize>| {
-        let terms = map.results.iter().zip(&strides).map(|(result, &stride)| {
-            b.mul(b.index(result.coefficient(input).unwrap_or(0)), stride)
-        });
-        terms.fold(b.index(0), |sum, term| b.add(sum, term))
-    };
+fn addressing(b: Builder, operand: &Operand) -> (Value, Vec<Value>) {
+    let (memref, strides) = (operand.value, b.metadata(operand.value).2);
+    let step = |number| operand.stride(b, &strides, number);
     (
         b.offset(b.pointer_to(memref), step(None), memref.ty().element()),
-        (0..map.dimensions).map(|number| step(Some(number))).collect(),
+        (0..operand.map.dimensions).map(|number| step(Some(number))).collect(),
     )
 }

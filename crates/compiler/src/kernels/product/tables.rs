@@ -77,7 +77,7 @@ pub(super) fn look_up(b: Builder, table: Value, index: Value) -> Value {
 pub(super) fn is_contiguous(b: Builder, offsets: Value, count: i64, left: Value) -> Value {
     let lanes = b.context.integer(64).vector_of(count);
     let compare = |b: Builder| {
-        let steps = b.op("vector.step", &[]).value(b.context.index().vector_of(count));
+        let steps = b.lane_numbers(count);
         let first = b.broadcast(b.read(offsets, lanes.element()), lanes);
         let consecutive = b.add(first, b.cast("arith.index_cast", steps, lanes));
         vec![b.all(b.compare(b.read(offsets, lanes), Predicate::Eq, consecutive))]

@@ -89,7 +89,7 @@ pub(super) fn narrow(
         let Some(zero) = spans[side].zero else { return Some(shift) };
         let mut value = zero.source;
         if value.ty().is_tensor() {
-            value = b.op("tensor.extract", &[value]).value(value.ty().element());
+            value = b.load(value, &[]);
         }
         Some(b.add(convert(b, value, zero.is_unsigned.then_some("arith.extui"), word), shift))
     });

@@ -8,23 +8,22 @@ mod integers;
 mod ranges;
 mod terms;
 
+use integers::Correction;
 use mlir_memref_format::target::Target;
 use mlir_memref_ir::{Builder, Map, Op, Ty, Value};
+use ranges::Span;
+use terms::{Side, Term};
 
 use super::epilogue::nothing;
 use super::loops::is_reorderable;
-use super::product::{LEAST_COLUMNS, LEAST_WORK};
+use super::product::{LEAST_COLUMNS, repays_packing};
 use super::select::Selection;
-use super::sweep::has_window;
 use crate::analysis::constants::{Format, evaluate, materialize};
 use crate::analysis::contraction::Contraction;
 use crate::analysis::effects::erase_if_unused;
 use crate::analysis::epilogue::Step;
 use crate::analysis::structured::{Generic, shape_source, touches_sparse};
 use crate::request::Options;
-use integers::Correction;
-use ranges::Span;
-use terms::{Side, Term};
 
 /// An operand of the plain product.
 struct Factor {
@@ -58,7 +57,7 @@ fn restate(generic: &Generic, selection: &Selection) -> Option<()> {
     };
     let holds = !touches_sparse(generic.op)
         && !ty.is_shaped()
-        && generic.static_count(generic.loops()).is_none_or(|work| work >= LEAST_WORK)
+        && repays_packing(generic)
         && output.map.results.iter().all(|axis| axis.as_input().is_some())
         && generic.inputs.iter().all(|input| is_like_output(input.value))
         && (0..2).all(|own| term.sides[own].plain().is_some() || is_reused[own] || is_known[own])
@@ -85,7 +84,7 @@ fn restate(generic: &Generic, selection: &Selection) -> Option<()> {
             (None, &[only]) => Span::of(generic, only),
             (None, _) => Span::unknown(ty),
         });
-        let packs = |&side: &usize| (is_known[side], !has_window(generic, term.sides[side].host));
+        let packs = |&side: &usize| (is_known[side], !generic.has_window(term.sides[side].host));
         let packed = (0..2).max_by_key(packs)?;
         Some((spans, integers::choose(generic, &factors, spans, packed, selection.target)?))
     });
@@ -134,12 +133,7 @@ fn multiply(b: Builder, factors: &[Factor; 2], output: (Value, Map), subtracts: 
     output_of(b.mapped(&inputs, output, |b, elements| {
         let [x, y] =
             [0, 1].map(|side| convert(b, elements[side], factors[side].cast, elements[2].ty()));
-        arithmetic(
-            b,
-            if subtracts { "sub" } else { "add" },
-            elements[2],
-            arithmetic(b, "mul", x, y),
-        )
+        b.arithmetic(if subtracts { "sub" } else { "add" }, elements[2], b.arithmetic("mul", x, y))
     }))
 }
 
@@ -162,29 +156,13 @@ fn accumulate(
         // A half float is rounded only once.
         let wide = if ty.is_signless() { ty } else { total.ty() };
         let [old, total] = [elements[0], total].map(|value| convert(b, value, None, wide));
-        convert(b, arithmetic(b, if subtracts { "sub" } else { "add" }, old, total), None, ty)
+        convert(b, b.arithmetic(if subtracts { "sub" } else { "add" }, old, total), None, ty)
     }))
-}
-
-fn arithmetic(b: Builder, operation: &str, x: Value, y: Value) -> Value {
-    let name = match x.ty() {
-        ty if ty.complex_part().is_some() => format!("complex.{operation}"),
-        ty if ty.is_signless() => format!("arith.{operation}i"),
-        _ => format!("arith.{operation}f"),
-    };
-    b.apply(&name, &[x, y])
 }
 
 /// Widens a number, with its sign unless `cast` says otherwise, or narrows it.
 fn convert(b: Builder, value: Value, cast: Option<&str>, ty: Ty) -> Value {
-    let bits = |ty: Ty| ty.integer_bits().or(ty.float_bits());
-    let name = match (bits(value.ty()) < bits(ty), ty.is_signless()) {
-        (true, true) => cast.unwrap_or("arith.extsi"),
-        (true, false) => "arith.extf",
-        (false, true) => "arith.trunci",
-        (false, false) => "arith.truncf",
-    };
-    b.cast(name, value, ty)
+    b.resize(value, ty, cast == Some("arith.extui"))
 }
 
 /// A tensor of type `ty` if `kind` is a tensor, and otherwise such a memref.
@@ -192,8 +170,7 @@ fn new_array(b: Builder, kind: Value, ty: Ty, sizes: &[Value]) -> Value {
     if kind.ty().is_tensor() {
         return b.empty_tensor(ty, sizes);
     }
-    let open = sizes.iter().zip(ty.shape()).filter(|(_, known)| known.is_none());
-    b.allocate("memref.alloc", ty.buffer(), &open.map(|(&size, _)| size).collect::<Vec<_>>())
+    b.allocate("memref.alloc", ty.buffer(), &ty.open_sizes(sizes))
 }
 
 fn array_like(b: Builder, like: Value, element: Ty) -> Value {

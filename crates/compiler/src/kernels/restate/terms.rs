@@ -105,10 +105,8 @@ fn share_out<'a>(
         is_read[side] |= reads(hosts[side]);
         sides[side].factors.push(factor);
     }
-    let has_size = |number| {
-        hosts.into_iter().chain(&generic.outputs).any(|own| own.map.position_of(number).is_some())
-    };
-    (is_read == [true; 2] && generic.loops().all(has_size)).then_some(sides)
+    let maps = hosts.into_iter().chain(&generic.outputs).map(|own| &own.map);
+    (is_read == [true; 2] && generic.is_sized_by(maps)).then_some(sides)
 }
 
 /// An operand's map, with the axes of `host` for its loops.
@@ -186,7 +184,7 @@ impl Side<'_> {
                 b.copy(op, &mut mapping);
             }
             let factors = self.factors.iter().map(|own| mapping.get(own).copied().unwrap_or(*own));
-            factors.reduce(|x, y| super::arithmetic(b, "mul", x, y)).expect("the host is read")
+            factors.reduce(|x, y| b.arithmetic("mul", x, y)).expect("the host is read")
         });
         Factor { value, map: self.host.map.clone(), cast: None }
     }

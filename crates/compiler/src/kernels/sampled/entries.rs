@@ -4,7 +4,8 @@ use mlir_memref_ir::{Builder, Expr, Predicate, Value};
 
 use crate::analysis::csr::Csr;
 use crate::analysis::structured::{Generic, Operand};
-use crate::kernels::streams::{CACHE_LINE, GATHERED_AHEAD};
+use crate::kernels::CACHE_LINE;
+use crate::kernels::streams::GATHERED_AHEAD;
 use crate::marks::{OUT_OF_LINE, PARALLEL};
 
 /// The CPU's own prefetcher takes over after this many.

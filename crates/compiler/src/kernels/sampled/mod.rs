@@ -5,8 +5,7 @@
 mod entries;
 mod slabs;
 
-use std::collections::HashMap;
-
+use entries::Sampler;
 use mlir_memref_format::target::Caches;
 use mlir_memref_ir::{Builder, Op};
 
@@ -16,7 +15,6 @@ use crate::analysis::csr::{Csr, level_loops};
 use crate::analysis::plan::Plan;
 use crate::analysis::structured::{Generic, Operand, is_fresh};
 use crate::upstream::sparse::{is_one_case, vanishes};
-use entries::Sampler;
 
 pub(super) fn plan(generic: &Generic, _: &Selection) -> Offer {
     recognise(generic).map(|_| Plan::Sampled).ok_or(Declined::OtherKind)
@@ -24,7 +22,10 @@ pub(super) fn plan(generic: &Generic, _: &Selection) -> Offer {
 
 pub(super) fn emit(generic: &Generic, is_exact: bool, caches: Caches) {
     let (sample, loops) = recognise(generic).expect("a planned operation stays as it is");
-    generic.body().into_iter().for_each(inline_present_case);
+    // Each has only the case in which its operands are present.
+    for op in generic.body().into_iter().filter(|op| op.dialect() == "sparse_tensor") {
+        op.replace_with(&Builder::before(op).inline(op.body(), &op.operands()));
+    }
     if !is_exact {
         math::reassociate(generic.outputs[0].element, generic.yielded()[0]);
     }
@@ -66,19 +67,4 @@ fn recognise(generic: &Generic) -> Option<(&Operand, [usize; 2])> {
         && generic.body().into_iter().all(is_plain)
         && (term.ty().is_signless() || term.ty().float_bits().is_some());
     (fits && vanishes(term, sample.element)).then_some((*sample, loops))
-}
-
-fn inline_present_case(op: Op) {
-    if op.dialect() != "sparse_tensor" {
-        return;
-    }
-    let mut mapping: HashMap<_, _> = op.body().arguments().into_iter().zip(op.operands()).collect();
-    let terminator = op.body().terminator();
-    for step in op.body().ops().into_iter().filter(|&step| step != terminator) {
-        Builder::before(op).copy(step, &mut mapping);
-    }
-    op.replace_with(&[mapping
-        .get(&terminator.operand(0))
-        .copied()
-        .unwrap_or(terminator.operand(0))]);
 }

@@ -77,15 +77,8 @@ fn transpose(b: Builder, input: &Operand, last: usize, start: Value, depth: Valu
     axes.sort_by_key(|&axis| is_last(axis));
     let sizes: Vec<_> = axes.iter().map(|&axis| sizes[axis]).collect();
     let empty = b.op("tensor.empty", &sizes).value(stretch.ty());
-    let copy = b.elementwise(&[stretch], empty, |_, elements| elements[0]);
-    let maps = [
-        Map::identity(rank),
-        Map { dimensions: rank, results: axes.iter().copied().map(Expr::Input).collect() },
-    ];
-    copy.set_attr("indexing_maps", b.context.array(maps.map(|map| map.to_attr(b.context))));
-    let map = Map {
-        results: axes.iter().map(|&axis| input.map.results[axis].clone()).collect(),
-        ..input.map
-    };
-    Operand { value: copy.result(), map, ..*input }
+    let identity = Map::identity(rank);
+    let output = (empty, identity.reordered(&axes));
+    let copy = b.mapped(&[(stretch, identity)], output, |_, elements| elements[0]);
+    Operand { value: copy.result(), map: input.map.reordered(&axes), ..*input }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mlir_memref_ir::{Attr, Builder, Op, Value};
 
 use crate::analysis::effects::is_pure_step;
-use crate::analysis::structured::{Generic, Operand};
+use crate::analysis::structured::{Generic, Operand, counted_loop};
 use crate::upstream::sparse::{PRODUCTS, UNIONS, holds_for_equals, inline_case, keeps_zero};
 
 /// A value that means nothing unless the flag is set.
@@ -135,11 +135,8 @@ pub(super) fn evaluate(
 ) -> Flagged {
     let always = b.boolean(true);
     for op in generic.body() {
-        if op.is("linalg.index") {
-            elements.insert(
-                op.result(),
-                indices[op.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize],
-            );
+        if let Some(number) = counted_loop(op) {
+            elements.insert(op.result(), indices[number]);
             continue;
         }
         let copy = b.copy(op, &mut elements);

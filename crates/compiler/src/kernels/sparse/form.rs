@@ -5,7 +5,7 @@ use std::ops::Range;
 use mlir_memref_format::signature::{Level, LevelFormat, Part};
 use mlir_memref_ir::{Builder, Ty, Value};
 
-use crate::analysis::sparse::{buffer_types, sparse_type};
+use crate::analysis::sparse::{buffer_types, coordinate, sparse_type};
 use crate::analysis::structured::Operand;
 
 /// Within these limits on blocks, the number of values in a tensor cannot overflow.
@@ -52,11 +52,7 @@ impl Key {
     }
 
     pub fn of(self, b: Builder, indices: &[Value]) -> Value {
-        match self.part {
-            Part::Whole => indices[self.axis],
-            Part::Block(block) => b.div(indices[self.axis], b.index(block as i64)),
-            Part::WithinBlock(block) => b.rem(indices[self.axis], b.index(block as i64)),
-        }
+        coordinate(b, self.part, indices[self.axis])
     }
 }
 

@@ -25,8 +25,7 @@ pub(super) struct Pattern<'a> {
 }
 
 pub(super) fn recognise(generic: &Generic) -> Result<Pattern<'_>, Declined> {
-    let sparse: Vec<_> =
-        generic.inputs.iter().filter(|input| input.value.ty().is_sparse()).collect();
+    let sparse = generic.sparse_inputs();
     let [output] = &generic.outputs[..] else { return Err(Declined::OtherKind) };
     if sparse.is_empty()
         || !output.value.ty().is_sparse()

@@ -71,12 +71,7 @@ fn zeros(b: Builder, element: Ty, sizes: &[Value]) -> Value {
 
 /// Gives a position, a coordinate or a flag another width.
 fn resized(b: Builder, number: Value, ty: Ty) -> Value {
-    let name = match (number.ty().integer_bits(), ty.integer_bits()) {
-        _ if number.ty().is_index() || ty.is_index() => "arith.index_castui",
-        (from, to) if from < to => "arith.extui",
-        _ => "arith.trunci",
-    };
-    b.cast(name, number, ty)
+    b.resize(number, ty, true)
 }
 
 fn widened(b: Builder, number: Value) -> Value {

@@ -5,14 +5,15 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Builder, Expr, Predicate, Value};
+use mlir_memref_ir::{Builder, Expr, Predicate, Value, hints};
 
 use super::entries::Entries;
 use super::form::Form;
 use super::{Jobs, PLANNED, body, buffer, unflatten};
 use crate::analysis::structured::{Generic, Operand};
+use crate::kernels::CACHE_LINE;
 use crate::kernels::select::{Declined, require};
-use crate::kernels::streams::{CACHE_LINE, GATHERED_AHEAD};
+use crate::kernels::streams::GATHERED_AHEAD;
 
 /// The bytes across a panel, and across those that take the rows which are left.
 const WIDE: i64 = 128;
@@ -186,7 +187,7 @@ impl Product<'_> {
                     indices[along] = index;
                     visit(b, &b.evaluate_map(&array.map, &indices), [index, lane]);
                 })
-                .hint("vectorize = <disable = true>, unroll = <disable = true>");
+                .hint(hints::UNTOUCHED);
             });
         });
     }

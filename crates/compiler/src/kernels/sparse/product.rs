@@ -31,8 +31,7 @@ pub(super) struct Pattern<'a> {
 }
 
 pub(super) fn recognise(generic: &Generic) -> Result<Pattern<'_>, Declined> {
-    let sparse: Vec<_> =
-        generic.inputs.iter().filter(|input| input.value.ty().is_sparse()).collect();
+    let sparse = generic.sparse_inputs();
     let (&[one, other], [output], 3) = (&sparse[..], &generic.outputs[..], generic.loops().len())
     else {
         return Err(Declined::OtherKind);

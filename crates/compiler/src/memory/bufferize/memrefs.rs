@@ -94,7 +94,7 @@ impl Bufferizer<'_> {
                 let is_last_read =
                     time == until && outer.is("bufferization.materialize_in_destination");
                 !is_last_read
-                    && [outer].into_iter().chain(outer.descendants()).any(|op| {
+                    && outer.with_descendants().any(|op| {
                         self.may_write(op, memref)
                             || (is_updated
                                 && op.is("bufferization.to_tensor")

@@ -23,11 +23,12 @@ use std::collections::{HashMap, HashSet};
 
 use mlir_memref_format::error::{Error, Result};
 use mlir_memref_ir::{Attr, Block, Builder, Ir, Op, Value};
-
-use crate::analysis::aliases::Aliases;
-use crate::marks::BARRIER;
 use origins::Origins;
 use storage::{Buffer, Scope, Storage};
+
+use crate::analysis::aliases::Aliases;
+use crate::analysis::globals::constant_names;
+use crate::marks::BARRIER;
 
 struct Bufferizer<'a> {
     ir: &'a Ir,
@@ -69,14 +70,7 @@ pub(crate) fn bufferize(ir: &Ir) -> Result<()> {
         aliases,
         origins,
         constants: HashMap::new(),
-        constant_globals: ir
-            .module()
-            .body()
-            .ops()
-            .into_iter()
-            .filter(|op| op.has("constant"))
-            .map(Op::symbol)
-            .collect(),
+        constant_globals: constant_names(ir.module()),
         has_snapshots: !ir.module().find(&["bufferization.to_tensor"]).is_empty(),
         exposes_tensors: !ir.module().find(&["bufferization.to_buffer"]).is_empty(),
         lent: HashMap::new(),

@@ -4,10 +4,10 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use mlir_memref_ir::{Builder, Op, Value};
+use mlir_memref_ir::{Builder, Op, Order, Value};
 
 use super::libm::Libm;
-use super::number::{Complex, Order, Real};
+use super::number::{Complex, Real};
 
 pub(super) fn expand(op: Op, libm: &Libm) -> Option<Value> {
     let name = op.name().strip_prefix("complex.")?;

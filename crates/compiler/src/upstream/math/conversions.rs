@@ -1,14 +1,8 @@
 //! Conversions between number types.
 
-use mlir_memref_ir::{Attr, Builder, Op, Predicate, Ty, Value};
+use mlir_memref_ir::{Builder, Op, Order, Predicate, Rounding, Ty, Value};
 
-use super::number::{Order, Real};
-
-// The rounding modes of `arith.truncf`, by their numbers.
-const NEAREST_EVEN: i64 = 0;
-const DOWNWARD: i64 = 1;
-const UPWARD: i64 = 2;
-const TOWARD_ZERO: i64 = 3;
+use super::number::Real;
 
 pub(super) fn expand(op: Op) -> Option<Value> {
     match op.name() {
@@ -24,11 +18,11 @@ pub(super) fn expand(op: Op) -> Option<Value> {
 
 /// LLVM takes a rounding mode as a promise about the processor's state, and rounds to nearest.
 pub(super) fn round(op: Op) -> Option<Value> {
-    let mode = op.attr("roundingmode").and_then(Attr::integer)?;
+    let mode = op.rounding()?;
     let (b, ty) = (Builder::before(op), op.result().ty());
     let x = Real { b, value: op.operand(0) };
     let nearest = x.to(ty.element());
-    if mode == NEAREST_EVEN {
+    if mode == Rounding::NearestEven {
         return Some(nearest.value);
     }
     let widen = |value| x.with(value).to(x.value.ty().element());
@@ -40,9 +34,9 @@ pub(super) fn round(op: Op) -> Option<Value> {
     let inner = step("arith.subi", nearest.value, back.abs().is(Order::Greater, x.abs()));
     let outer = step("arith.addi", inner, back.is(Order::Different, x));
     Some(match mode {
-        DOWNWARD => b.select(x.is(Order::Less, 0.0), outer, inner),
-        UPWARD => b.select(x.is(Order::Greater, 0.0), outer, inner),
-        TOWARD_ZERO => inner,
+        Rounding::Downward => b.select(x.is(Order::Less, 0.0), outer, inner),
+        Rounding::Upward => b.select(x.is(Order::Greater, 0.0), outer, inner),
+        Rounding::TowardZero => inner,
         _ => b.select((x - widen(inner)).is(Order::Equal, widen(outer) - x), outer, nearest.value),
     })
 }
@@ -67,7 +61,7 @@ fn to_bf16(op: Op) -> Option<Value> {
 
 /// The integer, or vector of them, with as many bits as `ty`.
 fn bits_of(ty: Ty) -> Ty {
-    let width = |ty: Ty| ty.float_bits().or(ty.integer_bits()).expect("it is a number");
+    let width = |ty: Ty| ty.bits().expect("it is a number");
     let bits = ty.complex_part().map_or_else(|| width(ty.element()), |part| 2 * width(part));
     ty.with_element(ty.context().integer(bits))
 }

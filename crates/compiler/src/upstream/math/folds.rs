@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
-use mlir_memref_ir::{Builder, Op, Ty, Value};
+use mlir_memref_ir::{Builder, Op, Order, Ty, Value};
 
 use super::conversions;
-use super::number::{Order, Real};
+use super::number::Real;
 use crate::analysis::structured::touches_sparse;
 use crate::marks::GUARDED_ANGLE;
 

@@ -15,7 +15,7 @@ impl Libm {
     pub fn call(&self, b: Builder, name: &str, arguments: &[Value]) -> Value {
         let types = arguments.iter().map(|argument| argument.ty()).collect();
         self.0.borrow_mut().insert(name.into(), types);
-        b.op("func.call", arguments).attr("callee", b.context.symbol(name)).value(arguments[0].ty())
+        b.call_returning(name, arguments, &[arguments[0].ty()]).result()
     }
 
     pub fn declare(self, ir: &Ir) -> Result<()> {

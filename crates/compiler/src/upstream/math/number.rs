@@ -2,18 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use mlir_memref_ir::{Builder, Ty, Value};
-
-/// The predicates of `arith.cmpf`, by their numbers. Only the last two hold for NaN.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Order {
-    Equal = 1,
-    Greater = 2,
-    Less = 4,
-    Different = 6,
-    Unequal = 13,
-    Unordered = 14,
-}
+use mlir_memref_ir::{Builder, Order, Ty, Value};
 
 /// A float, or a vector or tensor of them, and the place where operations on it go.
 #[derive(Clone, Copy)]
@@ -71,11 +60,7 @@ impl Real {
     }
 
     pub fn is(self, order: Order, other: impl Term) -> Value {
-        let context = self.b.context;
-        self.b
-            .op("arith.cmpf", &[self.value, other.beside(self)])
-            .attr("predicate", context.integer(64).integer_attr(order as i64))
-            .value(self.shaped(context.integer(1)))
+        self.b.compare_floats(self.value, order, other.beside(self))
     }
 
     pub fn unless(self, condition: Value, other: impl Term) -> Self {

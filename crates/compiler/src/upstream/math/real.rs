@@ -1,9 +1,9 @@
 //! The `math` dialect.
 
-use mlir_memref_ir::{Builder, DYNAMIC, Op, Predicate, Value};
+use mlir_memref_ir::{Builder, DYNAMIC, Op, Order, Predicate, Value};
 
 use super::libm::Libm;
-use super::number::{Order, Real};
+use super::number::Real;
 
 pub(super) fn expand(op: Op, libm: &Libm) -> Option<Value> {
     let name = op.name().strip_prefix("math.")?;

@@ -1,10 +1,6 @@
 //! What scalar operations make of absent elements.
 
-use std::collections::HashSet;
-
-use mlir_memref_ir::{Op, Value};
-
-use crate::analysis::structured::Generic;
+use mlir_memref_ir::Op;
 
 /// Their result is present wherever either operand is.
 pub(crate) const UNIONS: [&str; 8] = [
@@ -36,18 +32,4 @@ pub(crate) fn keeps_zero(op: Op) -> bool {
         | "sitofp" | "uitofp" | "extsi" | "extui" | "trunci" | "index_cast" | "bitcast" => true,
         _ => false,
     }
-}
-
-/// These values, and all in the body that are computed from them.
-pub(super) fn derived(
-    generic: &Generic,
-    sources: impl IntoIterator<Item = Value>,
-) -> HashSet<Value> {
-    let mut values: HashSet<_> = sources.into_iter().collect();
-    for op in generic.body() {
-        if op.captures().iter().any(|operand| values.contains(operand)) {
-            values.extend(op.results());
-        }
-    }
-    values
 }

@@ -2,18 +2,17 @@
 //! would let it write into the memref behind a tensor, or read that too late. A copy between the two
 //! stops the fold, and bufferization leaves it out again where it can.
 
-use std::collections::HashSet;
 use std::iter::successors;
 
 use mlir_memref_ir::{Builder, Op};
 
 use super::sparse_generics;
 use crate::analysis::effects::may_write_memory;
+use crate::analysis::globals::constant_names;
 use crate::analysis::structured::is_fresh;
 
 pub(super) fn keep_tensors_from_memrefs(module: Op) {
-    let constants: HashSet<_> =
-        module.body().ops().into_iter().filter(|op| op.has("constant")).map(Op::symbol).collect();
+    let constants = constant_names(module);
     for op in module.find(&["bufferization.to_tensor"]) {
         let is_constant = op
             .operand(0)

@@ -3,7 +3,7 @@
 use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Ir, Op};
 
-use super::algebra::{CUSTOM, PRODUCTS, UNIONS, derived, keeps_zero};
+use super::algebra::{CUSTOM, PRODUCTS, UNIONS, keeps_zero};
 use super::{densify, indices, sparse_generics};
 use crate::analysis::structured::{Generic, touches_sparse};
 
@@ -11,7 +11,7 @@ use crate::analysis::structured::{Generic, touches_sparse};
 pub(super) fn settle_generics(ir: &Ir) -> Result<()> {
     for generic in sparse_generics(ir.module()) {
         let sparse = generic.operands().filter(|operand| operand.value.ty().is_sparse());
-        let entries = derived(&generic, sparse.map(|operand| operand.element));
+        let entries = generic.derived(sparse.map(|operand| operand.element));
         let fills = |op: &Op| {
             let is_known = [&UNIONS[..], &PRODUCTS, &CUSTOM].concat().contains(&op.name())
                 || op.name().starts_with("arith.cmp");

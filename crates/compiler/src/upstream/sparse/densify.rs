@@ -124,10 +124,7 @@ fn mask(b: Builder, tensor: Value) -> Value {
 fn gather(b: Builder, dense: Value, mask: Value, ty: Ty) -> Value {
     let places = convert(b, b.copy_tensor(mask), csf_type(mask.ty()));
     let empty = b.op("tensor.empty", &b.dynamic_dims(dense)).value(csf_type(ty));
-    let read = |b: Builder, indices: &[Value]| {
-        b.op("tensor.extract", &[&[dense], indices].concat()).value(ty.element())
-    };
-    let entries = insert_at_entries(b, places, empty, read);
+    let entries = insert_at_entries(b, places, empty, |b, indices| b.load(dense, indices));
     let load = b.op("sparse_tensor.load", &[entries]).attr("hasInserts", b.context.unit());
     convert(b, load.value(entries.ty()), ty)
 }

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use mlir_memref_format::signature::{Level, LevelFormat, Part};
 use mlir_memref_ir::{Attr, Op, Value};
 
-use super::algebra::{PRODUCTS, UNIONS, derived};
+use super::algebra::{PRODUCTS, UNIONS};
 use super::{fixed_axes, sparse_type};
-use crate::analysis::structured::{Generic, Operand, touches_sparse};
+use crate::analysis::structured::{Generic, Operand, counted_loop, touches_sparse};
 
 pub(super) fn is_unsafe(generic: &Generic) -> bool {
     touches_sparse(generic.op)
@@ -19,7 +19,7 @@ pub(super) fn is_unsafe(generic: &Generic) -> bool {
 /// The sparsifier keeps only what the result is computed from, and follows few values into regions.
 fn is_more_than_a_formula(generic: &Generic) -> bool {
     let sparse = generic.operands().filter(|operand| operand.value.ty().is_sparse());
-    let entries = derived(generic, sparse.map(|operand| operand.element));
+    let entries = generic.derived(sparse.map(|operand| operand.element));
     generic.body().into_iter().any(|op| {
         let is_lost = |value: Value| match op.dialect() {
             "sparse_tensor" => entries.contains(&value),
@@ -33,13 +33,12 @@ fn misses_absences(generic: &Generic) -> bool {
     let ([output], &[yielded]) = (&generic.outputs[..], &generic.yielded()[..]) else {
         return false;
     };
-    let inputs: Vec<_> =
-        generic.inputs.iter().filter(|input| input.value.ty().is_sparse()).collect();
+    let inputs = generic.sparse_inputs();
     if inputs.is_empty() {
         return false;
     }
     let (entries, body) =
-        (derived(generic, inputs.iter().map(|input| input.element)), generic.body());
+        (generic.derived(inputs.iter().map(|input| input.element)), generic.body());
     let compares_absences =
         |op: &Op| holds_for_equals(*op) && op.operands().iter().all(|side| entries.contains(side));
     let selects_by_entry = |op: &Op| {
@@ -47,7 +46,7 @@ fn misses_absences(generic: &Generic) -> bool {
             && entries.contains(&op.operand(0))
             && op.operands()[1..].iter().all(|choice| choice.definition().is_none())
     };
-    let totals = derived(generic, [output.element]);
+    let totals = generic.derived([output.element]);
     let scales_total = |op: &Op| PRODUCTS.contains(&op.name()) && totals.contains(&op.result());
     let is_stored = |number: &usize| {
         inputs
@@ -136,7 +135,7 @@ fn misses_dense_levels(generic: &Generic, input: &Operand, totals: &HashSet<Valu
         return false;
     }
     let alike = generic.inputs.iter().filter(|other| levels(other) == own);
-    let entries = derived(generic, alike.map(|other| other.element));
+    let entries = generic.derived(alike.map(|other| other.element));
     generic.body().into_iter().filter(|op| UNIONS.contains(&op.name())).any(|union| {
         let terms = union.operands();
         entries.contains(&terms[0]) != entries.contains(&terms[1])
@@ -182,7 +181,7 @@ fn cases(generic: &Generic, value: Value, number: usize) -> HashSet<Present> {
         };
         match op.name() {
             "linalg.index" => {
-                let is_own = op.attr("dim").and_then(Attr::integer) == Some(number as i64);
+                let is_own = counted_loop(op) == Some(number);
                 own = [along(is_own && !is_blocked)].into();
             }
             "sparse_tensor.unary" if !op.regions()[1].blocks().is_empty() => {

@@ -2,15 +2,15 @@
 //! `linalg.index`. It does keep the maps right, so each index is read from an operand instead: a
 //! list `0, 1, 2…` that is never built, because each load from it is then replaced by its index.
 
-use mlir_memref_ir::{Attr, Builder, Expr, Map, Op};
+use mlir_memref_ir::{Builder, Expr, Map, Op};
 
-use crate::analysis::structured::{Generic, Operand};
+use crate::analysis::structured::{Generic, Operand, counted_loop};
 use crate::marks::INDEX_LIST;
 
 pub(super) fn read_from_lists(mut generic: Generic) {
     let (b, op) = (Builder::before(generic.op), generic.op);
     for index in generic.indices() {
-        let number = index.attr("dim").and_then(Attr::integer).unwrap_or(0) as usize;
+        let number = counted_loop(index).expect("it is a `linalg.index`");
         let list = b
             .op("builtin.unrealized_conversion_cast", &[generic.sizes(b)[number]])
             .attr(INDEX_LIST, b.context.unit())

@@ -3,11 +3,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_format::signature::{LevelFormat, Part, SparseType};
+use mlir_memref_format::signature::{LevelFormat, SparseType};
 use mlir_memref_ir::{Builder, Op, Predicate, Value};
 
 use super::densify;
-use crate::analysis::sparse::sparse_type;
+use crate::analysis::sparse::{coordinate, sparse_type};
 use crate::analysis::structured::is_fresh;
 use crate::checks;
 
@@ -162,11 +162,7 @@ fn check_order(empty: Op, ty: &SparseType, inserts: &[Op]) {
         let mut is_later = b.boolean(levels.len() < all.len());
         for (number, level) in levels.iter().enumerate().rev() {
             let (index, slot) = (insert.operand(2 + level.axis()), [b.index(number as i64)]);
-            let now = match level.part() {
-                Part::Whole => index,
-                Part::Block(size) => b.div(index, b.index(size as i64)),
-                Part::WithinBlock(size) => b.rem(index, b.index(size as i64)),
-            };
+            let now = coordinate(b, level.part(), index);
             let before = b.load(last, &slot);
             let ties = b.and(b.compare(before, Predicate::Eq, now), is_later);
             is_later = b.or(b.compare(before, Predicate::Slt, now), ties);

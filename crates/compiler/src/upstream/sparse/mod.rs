@@ -27,7 +27,7 @@ pub(crate) use presence::case as inline_case;
 pub(crate) use widths::require_fit;
 
 use mlir_memref_format::error::{Error, Result};
-use mlir_memref_ir::{Block, Builder, Ir, Op};
+use mlir_memref_ir::{Builder, Ir, Op};
 
 use crate::analysis::sparse::sparse_type;
 use crate::analysis::structured::{Generic, touches_sparse};
@@ -48,9 +48,7 @@ const TO_BUFFERS: &str = "
     reconcile-unrealized-casts, sparse-storage-specifier-to-llvm, linalg-generalize-named-ops";
 
 pub(crate) fn is_used(module: Op) -> bool {
-    let mut values = module.descendants().into_iter().flat_map(|op| {
-        op.results().into_iter().chain(op.blocks().into_iter().flat_map(Block::arguments))
-    });
+    let mut values = module.descendants().into_iter().flat_map(Op::defined_values);
     values.any(|value| value.ty().is_sparse())
         || module.walk().any(|op| op.dialect() == "sparse_tensor")
 }

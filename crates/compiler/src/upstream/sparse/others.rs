@@ -4,6 +4,7 @@ use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Attr, Builder, Ir, Op, Predicate, Ty};
 
 use super::densify;
+use crate::analysis::extents::reshaped_groups;
 use crate::analysis::sparse::sparse_type;
 use crate::analysis::structured::touches_sparse;
 use crate::lower;
@@ -79,11 +80,8 @@ fn extract_from_copy(op: Op) {
 
 fn has_open_group(expansion: Op) -> bool {
     let shape = expansion.result().ty().shape();
-    let groups =
-        expansion.attr("reassociation").map(|groups| groups.elements()).unwrap_or_default();
-    groups.into_iter().any(|group| {
-        group.integers().into_iter().filter(|&axis| shape[axis as usize].is_none()).count() > 1
-    })
+    let open = |group: &Vec<usize>| group.iter().filter(|&&axis| shape[axis].is_none()).count();
+    reshaped_groups(expansion).iter().any(|group| open(group) > 1)
 }
 
 /// The sparsifier changes the types that loops and branches carry, but not those of jumps.

@@ -92,11 +92,5 @@ fn branch(
 /// Copies one region of `op` to `b`. An empty one gives nothing.
 pub(crate) fn case(b: Builder, op: Op, region: usize, arguments: &[Value]) -> Flagged {
     let Some(&block) = op.regions()[region].blocks().first() else { return absent(b, op) };
-    let mut mapping: HashMap<_, _> =
-        block.arguments().into_iter().zip(arguments.to_vec()).collect();
-    let end = block.terminator();
-    for inner in block.ops().into_iter().filter(|&inner| inner != end) {
-        b.copy(inner, &mut mapping);
-    }
-    [mapping.get(&end.operand(0)).copied().unwrap_or(end.operand(0)), b.boolean(true)]
+    [b.inline(block, arguments)[0], b.boolean(true)]
 }

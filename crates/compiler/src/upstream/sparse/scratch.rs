@@ -16,6 +16,6 @@ pub(super) fn outline_reduction(module: Op, generic: &Generic, number: usize) {
     }
     let name = format!("mlir_memref.reduction.{number}");
     let captures = lower::outline::outline(module, &name, &[], &[empty, op]).captures;
-    let call = Builder::before(op).op("func.call", &captures);
-    op.replace_with(&[call.attr("callee", op.context().symbol(&name)).value(output.value.ty())]);
+    let call = Builder::before(op).call_returning(&name, &captures, &[output.value.ty()]);
+    op.replace_with(&call.results());
 }

@@ -5,7 +5,7 @@ use mlir_memref_format::error::Result;
 use mlir_memref_format::signature::{LevelFormat, Part};
 use mlir_memref_ir::{Builder, Ir, Op, Value};
 
-use super::algebra::{CUSTOM, PRODUCTS, UNIONS, derived};
+use super::algebra::{CUSTOM, PRODUCTS, UNIONS};
 use super::hazards::has_level;
 use super::{densify, is_one_case, presence, sparse_type};
 use crate::analysis::structured::{Generic, Operand, is_fresh, touches_sparse};
@@ -55,8 +55,8 @@ fn final_reduce(generic: &Generic) -> Option<Op> {
 pub(super) fn is_unsafe(generic: &Generic) -> bool {
     let is_element = |value: &Value| generic.operands().any(|operand| operand.element == *value);
     let sparse = generic.inputs.iter().filter(|input| input.value.ty().is_sparse());
-    let entries = derived(generic, sparse.map(|input| input.element));
-    let totals = derived(generic, generic.outputs.iter().map(|output| output.element));
+    let entries = generic.derived(sparse.map(|input| input.element));
+    let totals = generic.derived(generic.outputs.iter().map(|output| output.element));
     // An entry that only picks out a dense term, as in a sampled product, works as a product does.
     let samples = |op: Op| {
         let (picks, terms): (Vec<_>, Vec<_>) =

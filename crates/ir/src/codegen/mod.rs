@@ -1,8 +1,11 @@
 //! Optimises a module with LLVM, and emits it as a position-independent object file.
 
+mod constructors;
+mod linking;
+mod promises;
+
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CString, c_void};
 use std::iter::successors;
 use std::ptr;
 
@@ -10,10 +13,7 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
-use llvm_sys::{
-    LLVMAttributeFunctionIndex, LLVMContext, LLVMDiagnosticSeverity, LLVMLinkage, LLVMModule,
-    LLVMVisibility,
-};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMContext, LLVMDiagnosticSeverity, LLVMModule};
 use mlir_memref_format::error::{Result, bail, error};
 use mlir_memref_format::options::OptLevel;
 use mlir_memref_format::target::{System, Target};
@@ -24,7 +24,7 @@ use crate::llvm::{Owned, initialize, outcome, take_message};
 /// A module of LLVM IR for one target. Its fields are dropped in order.
 #[derive(Debug)]
 pub struct LlvmModule {
-    pub(crate) module: Owned<LLVMModule>,
+    module: Owned<LLVMModule>,
     machine: Owned<LLVMOpaqueTargetMachine>,
     context: Owned<LLVMContext>,
     /// The context's handler points here.
@@ -84,7 +84,7 @@ impl LlvmModule {
     }
 
     /// The functions and globals that the module defines. They last until it is optimised.
-    pub(crate) fn definitions(&self) -> Vec<LLVMValueRef> {
+    fn definitions(&self) -> Vec<LLVMValueRef> {
         let present = |value: LLVMValueRef| (!value.is_null()).then_some(value);
         // SAFETY: the module is alive, and does not change meanwhile.
         unsafe {
@@ -119,32 +119,11 @@ impl LlvmModule {
         }
     }
 
-    /// Leaves only these definitions visible, so that nothing can clash.
-    pub fn export_only(&mut self, exported: &[&str]) {
-        for value in self.definitions() {
-            // SAFETY: the value is alive, and its name is a C string.
-            unsafe {
-                let name =
-                    CStr::from_ptr(LLVMGetValueName2(value, &mut 0)).to_string_lossy().into_owned();
-                if exported.contains(&name.as_str()) {
-                    LLVMSetVisibility(value, LLVMVisibility::LLVMProtectedVisibility);
-                } else if !name.starts_with("llvm.") {
-                    // Code generation calls `memcpy` or `expf` by name, and must not find one of these.
-                    let is_distinct = name.contains('.') && !LLVMIsAFunction(value).is_null();
-                    let hidden = if is_distinct { name } else { format!("{name}.local") };
-                    LLVMSetValueName2(value, hidden.as_ptr().cast(), hidden.len());
-                    LLVMSetLinkage(value, LLVMLinkage::LLVMInternalLinkage);
-                    llvm_sys::comdat::LLVMSetComdat(value, ptr::null_mut());
-                }
-            }
-        }
-    }
-
     pub fn optimize(&mut self) -> Result<()> {
         self.run_passes(&format!("default<{:?}>", self.level))
     }
 
-    pub(crate) fn run_passes(&mut self, passes: &str) -> Result<()> {
+    fn run_passes(&mut self, passes: &str) -> Result<()> {
         let passes = c_string(passes);
         // SAFETY: the objects are alive.
         unsafe {
@@ -158,59 +137,13 @@ impl LlvmModule {
         }
     }
 
-    /// Renames a function that the module only declares. Returns whether there was one.
-    pub fn rename_declaration(&mut self, old: &str, new: &str) -> bool {
-        // SAFETY: the module is alive, and LLVM copies the name.
-        unsafe {
-            let function = LLVMGetNamedFunction(self.module.0, c_string(old).as_ptr());
-            let is_declared = !function.is_null() && LLVMIsDeclaration(function) != 0;
-            if is_declared {
-                LLVMSetValueName2(function, new.as_ptr().cast(), new.len());
-            }
-            is_declared
-        }
-    }
-
-    /// Adds the definitions in a text of LLVM IR, which no other object file will see.
-    pub fn link(&mut self, text: &str) -> Result<()> {
-        let own: HashSet<_> = self.definitions().into_iter().collect();
-        self.absorb(text.as_bytes())?;
-        for added in self.definitions().into_iter().filter(|value| !own.contains(value)) {
-            // SAFETY: the value is alive.
-            unsafe { LLVMSetLinkage(added, LLVMLinkage::LLVMInternalLinkage) };
-        }
-        Ok(())
-    }
-
-    /// Adds a module of LLVM IR, as text or bitcode.
-    pub fn absorb(&mut self, text: &[u8]) -> Result<()> {
-        let (mut other, mut message) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the objects are alive. Linking consumes `other`.
-        unsafe {
-            let text = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                text.as_ptr().cast(),
-                text.len(),
-                c"helpers".as_ptr(),
-            );
-            let text = Owned(text, LLVMDisposeMemoryBuffer);
-            if llvm_sys::ir_reader::LLVMParseIRInContext2(
-                self.context.0,
-                text.0,
-                &mut other,
-                &mut message,
-            ) != 0
-            {
-                bail!(Compile, "{}", take_message(message));
-            }
-            retarget(other, self.machine.0);
-            // A failure is reported to the context's handler.
-            llvm_sys::linker::LLVMLinkModules2(self.module.0, other);
-        }
-        Ok(())
-    }
-
     pub fn into_object(self) -> Result<Vec<u8>> {
         self.emit(LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    pub fn text(&self) -> String {
+        // SAFETY: the module is alive, and the caller owns the text.
+        unsafe { take_message(LLVMPrintModuleToString(self.module.0)) }
     }
 
     pub fn into_assembly(self) -> Result<Vec<u8>> {
@@ -273,7 +206,7 @@ fn features(target: &Target) -> String {
 }
 
 extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
-    // SAFETY: `LlvmModule::new` registered this handler with a pointer to its errors.
+    // SAFETY: `LlvmModule::build` registered this handler with a pointer to its errors.
     unsafe {
         if matches!(LLVMGetDiagInfoSeverity(diagnostic), LLVMDiagnosticSeverity::LLVMDSError) {
             (*errors.cast::<RefCell<Vec<String>>>())
