@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use mlir_memref_format::manifest::Origin;
-
-use super::manifest::{Manifest, State};
+use super::manifest::{Manifest, Origin, State};
 use super::weights::{self, Weight};
 use super::{cpu, in_place};
 use crate::call::{Callable, Callee, GlobalArray, LoadOptions, Loaded, Module};

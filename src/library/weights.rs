@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use mlir_memref_format::manifest::Origin;
-
-use super::manifest::Global;
+use super::manifest::{Global, Origin};
+#[cfg(feature = "safetensors")]
 use super::weight_files::WeightFiles;
 use crate::abi::shape::{is_row_major, row_major_strides};
 use crate::abi::strided::Strided;
@@ -14,8 +13,6 @@ use crate::element::ElementType;
 use crate::error::{Result, bail, error, list};
 use crate::runtime::Constant;
 use crate::signature::{Type, shape_matches};
-
-#[cfg(feature = "safetensors")]
 
 /// An error names no more weights than this.
 const MOST_NAMED: usize = 8;
