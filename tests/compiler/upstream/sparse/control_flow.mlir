@@ -99,3 +99,18 @@ func.func @region(%a: !V, %doubles: i1) -> !V {
   }
   return %r : !V
 }
+
+// -----
+
+/// A `foreach` may yield its own arguments as they are.
+// RUN: @last([0, 5, 7, 0], 9, 1, [3, 4]) -> 2, 7, [3, 4]
+// RUN: @last([0, 0, 0, 0], 9, 1, [3, 4]) -> 9, 1, [3, 4]
+!T = tensor<4xf32, $sparse_vector>
+!D = tensor<2xf32>
+func.func @last(%a: !T, %at: index, %value: f32, %kept: !D) -> (index, f32, !D) {
+  %r:3 = sparse_tensor.foreach in %a init(%at, %value, %kept) : !T, index, f32, !D -> index, f32, !D do {
+  ^bb0(%i: index, %x: f32, %old_i: index, %old_x: f32, %same: !D):
+    sparse_tensor.yield %i, %x, %same : index, f32, !D
+  }
+  return %r#0, %r#1, %r#2 : index, f32, !D
+}

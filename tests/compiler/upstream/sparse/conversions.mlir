@@ -32,3 +32,38 @@ func.func @between(%a: !T) -> tensor<?x?xi32, $csr> {
   %r = sparse_tensor.convert %a : !T to tensor<?x?xi32, $csr>
   return %r : tensor<?x?xi32, $csr>
 }
+
+// -----
+
+/// Only the widths change. Coordinates have no sign, and must fit.
+// RUN: @widen(200) -> 200
+// RUN: @narrow(200) -> 200
+// RUN: @narrow(300) fails: 300 & does not fit in 8 bits
+!Narrow = tensor<400xf32, #sparse_tensor.encoding<{ map = (i) -> (i : compressed), crdWidth = 8 }>>
+!Wide = tensor<400xf32, #sparse_tensor.encoding<{ map = (i) -> (i : compressed), crdWidth = 16 }>>
+func.func @widen(%at: index) -> index {
+  %dense = call @one_hot(%at) : (index) -> tensor<400xf32>
+  %a = sparse_tensor.convert %dense : tensor<400xf32> to !Narrow
+  %b = sparse_tensor.convert %a : !Narrow to !Wide
+  %found = sparse_tensor.foreach in %b init(%at) : !Wide, index -> index do {
+  ^bb0(%i: index, %x: f32, %last: index):
+    sparse_tensor.yield %i : index
+  }
+  return %found : index
+}
+func.func @narrow(%at: index) -> index {
+  %dense = call @one_hot(%at) : (index) -> tensor<400xf32>
+  %a = sparse_tensor.convert %dense : tensor<400xf32> to !Wide
+  %b = sparse_tensor.convert %a : !Wide to !Narrow
+  %found = sparse_tensor.foreach in %b init(%at) : !Narrow, index -> index do {
+  ^bb0(%i: index, %x: f32, %last: index):
+    sparse_tensor.yield %i : index
+  }
+  return %found : index
+}
+func.func private @one_hot(%at: index) -> tensor<400xf32> {
+  %one = arith.constant 1.0 : f32
+  %zeros = arith.constant dense<0.0> : tensor<400xf32>
+  %r = tensor.insert %one into %zeros[%at] : tensor<400xf32>
+  return %r : tensor<400xf32>
+}

@@ -99,9 +99,12 @@ pub(crate) fn guard_rewrites(module: Op) {
 pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
     let fillings = ir.module().find(&["sparse_tensor.convert", "sparse_tensor.concatenate"]);
     fillings.into_iter().for_each(orders::sort_result);
+    let conversions = ir.module().find(&["sparse_tensor.convert"]);
+    conversions.into_iter().for_each(widths::convert_through_index);
     for op in ir.module().descendants() {
         match op.name() {
             "sparse_tensor.convert" | "sparse_tensor.reorder_coo" => copy_before_sorting(op),
+            "sparse_tensor.foreach" => others::hide_yielded_arguments(op),
             "arith.index_cast" => widths::widen_cast(op),
             // The call's record frees these, and this one may be an argument's storage.
             "bufferization.dealloc_tensor"

@@ -84,6 +84,22 @@ fn has_open_group(expansion: Op) -> bool {
     reshaped_groups(expansion).iter().any(|group| open(group) > 1)
 }
 
+/// The lowering of a `foreach` frees its body's arguments, and then reads those that are yielded as
+/// they are. So a number goes through a region first, which nothing folds.
+pub(super) fn hide_yielded_arguments(each: Op) {
+    let (arguments, end) = (each.body().arguments(), each.body().terminator());
+    for (position, value) in end.operands().into_iter().enumerate() {
+        if arguments.contains(&value) && !value.ty().is_shaped() {
+            let b = Builder::before(end);
+            let region = b.op("scf.execute_region", &[]).results(&[value.ty()]).regions(1).build();
+            b.add_block(region, 0, &[]).0.op("scf.yield", &[value]).build();
+            end.set_operand(position, region.result());
+        } else if value == arguments[arguments.len() - each.results().len() + position] {
+            end.set_operand(position, each.operand(1 + position));
+        }
+    }
+}
+
 /// The sparsifier changes the types that loops and branches carry, but not those of jumps.
 pub(super) fn lift_jumps(ir: &mut Ir) -> Result<()> {
     let carries = |op: &Op| op.dialect() == "cf" && touches_sparse(*op);

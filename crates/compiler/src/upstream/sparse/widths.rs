@@ -1,7 +1,10 @@
 //! Keeps narrow positions and coordinates from wrapping.
 
+use mlir_memref_format::signature::{Encoding, IndexWidth};
 use mlir_memref_ir::{Builder, Op, Predicate, Ty, Value};
 
+use super::densify::{convert, encoded};
+use super::sparse_type;
 use crate::checks;
 
 fn narrow_bits(ty: Ty) -> Option<u32> {
@@ -25,6 +28,23 @@ pub(super) fn widen_cast(cast: Op) {
             b.cast("arith.extsi", source, word),
             target,
         )]);
+    }
+}
+
+/// Within one format, the sparsifier changes widths by extending signs or by truncating. Going by way
+/// of `index` gives casts that [`guard`] mends.
+pub(super) fn convert_through_index(op: Op) {
+    let (source, types) = (op.operand(0), [op.operand(0).ty(), op.result().ty()]);
+    let [Some(from), Some(to)] = types.map(sparse_type) else { return };
+    let (from, to) = (from.encoding(), to.encoding());
+    let is_resized = |width: fn(&Encoding) -> IndexWidth| {
+        width(from) != width(to) && ![width(from), width(to)].contains(&IndexWidth::Index)
+    };
+    if from.levels() == to.levels()
+        && (is_resized(Encoding::position_width) || is_resized(Encoding::coordinate_width))
+    {
+        let wide = from.clone().with_widths(IndexWidth::Index, IndexWidth::Index);
+        op.set_operand(0, convert(Builder::before(op), source, encoded(source.ty(), wide)));
     }
 }
 
