@@ -79,9 +79,7 @@ build_c() {
 run_tests() {
   echo "== $1: tests, with libraries for $2"
   cp Cargo.lock tests/platforms
-  PLATFORM_LIBRARIES=$work/$2 cross_cargo "$1" test --manifest-path tests/platforms/Cargo.toml \
-    -- "${@:3}" | tee "$work/output"
-  (($# > 2)) || grep --quiet '1\.23457e+06' "$work/output"
+  PLATFORM_LIBRARIES=$work/$2 cross_cargo "$1" test --manifest-path tests/platforms/Cargo.toml -- "${@:3}"
 }
 
 # run_c COMPILER TRIPLE EXTENSION RUNNER...

@@ -22,10 +22,12 @@ fn a_host_function_cannot_write_to_a_constant() {
     }
 }
 
-/// The script looks for the number in the output.
 #[test]
 fn kernels_print() {
-    assert!(each("print")[0].call(args![1234567.0]).unwrap().is_empty());
+    let (sender, heard) = std::sync::mpsc::channel();
+    let print = each("print")[0].with_printer(move |text| sender.send(text.to_string()).unwrap());
+    print.call(args![1234567.0]).unwrap();
+    assert_eq!(String::from_iter(heard.try_iter()), "1.23457e+06\n");
 }
 
 #[test]
