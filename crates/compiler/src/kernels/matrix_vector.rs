@@ -53,11 +53,15 @@ pub(super) fn plan(generic: &Generic, selection: &Selection) -> Offer {
 /// Emits dot products of the matrix's rows. A matrix that lies the other way is [swept](super::sweep).
 pub(super) fn emit(generic: &Generic, outliner: &mut Outliner, is_exact: bool) {
     let reduction = Reduction::new(generic, is_exact);
-    reduction.replace(outliner, Some(ROWS), |b, indices, number, end| {
-        // Rows past the last one repeat it, and store the same values again.
-        let point = |row| {
-            let mut point = indices.to_vec();
-            point[number] = b.min(b.add(indices[number], b.index(row)), b.sub(end, b.index(1)));
+    reduction.replace(outliner, Some(ROWS), |b, indices, number, _| {
+        // Each stream goes on to the next row in the next piece, so the prefetcher never starts again.
+        let size = reduction.sizes[number];
+        let (first, apart) =
+            (b.div(indices[number], b.index(ROWS)), b.div_ceil(size, b.index(ROWS)));
+        let point = |stream| {
+            let (mut point, row) = (indices.to_vec(), b.add(first, b.mul(apart, b.index(stream))));
+            // A stream that has run out repeats the first, and stores the same value again.
+            point[number] = b.select(b.compare(row, Predicate::Ult, size), row, first);
             point
         };
         let mut points: Vec<_> = (0..ROWS).map(point).collect();
