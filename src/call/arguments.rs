@@ -25,6 +25,7 @@ pub(super) struct Staging {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly all are copies, which a box would only slow")]
 enum Temporary {
     Copy { copy: OwnedArray, write_back: Option<Strided> },
     RankedDescriptor { _words: Vec<u64> },
