@@ -127,7 +127,8 @@ fn layer(operation: &str, weights: &str) -> String {
 pub fn convolutions() {
     let (image, bias): (Array4<f32>, Array1<f32>) = (dense((1, 56, 56, 64), 1), dense(64, 2));
     // `add` gets a row of the result, the pixels under one place of its windows, and that place.
-    let peer = |add: &dyn Fn(&mut Array2<f32>, ArrayView2<f32>, usize, usize)| {
+    type AddTap<'a> = &'a dyn Fn(&mut Array2<f32>, ArrayView2<f32>, usize, usize);
+    let peer = |add: AddTap| {
         let mut padded = Array3::zeros((58, 58, 64));
         padded.slice_mut(s![1..57, 1..57, ..]).assign(&image.index_axis(Axis(0), 0));
         let mut result = Vec::with_capacity(image.len());
