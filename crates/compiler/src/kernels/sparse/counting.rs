@@ -52,7 +52,7 @@ pub(super) fn flatten(b: Builder, keys: &[Key], shape: &[Value], indices: &[Valu
         .fold(b.index(0), |place, key| b.add(b.mul(place, key.size(b, shape)), key.of(b, indices)))
 }
 
-fn value_count(b: Builder, entries: &Entries) -> Value {
+pub(super) fn value_count(b: Builder, entries: &Entries) -> Value {
     b.mul(b.sub(entries.count(b), entries.start(b, b.index(0))), entries.block_size(b))
 }
 
@@ -90,7 +90,7 @@ fn copy(b: Builder, source: &Entries, target: &Entries) {
 
 /// A list of the values in the order of `keys`. It is sorted a digit at a time, from each half of its
 /// buffers into the other, so that a huge axis with few entries costs little.
-fn sorted_list(b: Builder, source: &Entries, form: Form, keys: &[Key]) -> Entries {
+pub(super) fn sorted_list(b: Builder, source: &Entries, form: Form, keys: &[Key]) -> Entries {
     let (count, zero, one) = (value_count(b, source), b.index(0), b.index(1));
     let list = Entries::allocate(b, &form, &source.shape, source.element(), b.add(count, count));
     copy(b, source, &list);

@@ -6,6 +6,7 @@ mod counting;
 mod entries;
 mod form;
 mod merge;
+mod numbering;
 mod panels;
 mod product;
 mod storage;

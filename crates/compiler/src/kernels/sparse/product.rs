@@ -8,9 +8,10 @@ use std::collections::HashMap;
 
 use mlir_memref_ir::{Builder, Predicate, Value};
 
-use super::conversion::{arranged, convert};
+use super::conversion::arranged;
 use super::entries::Entries;
 use super::form::{Form, Key};
+use super::numbering::{Numbering, relabelled};
 use super::{Jobs, PLANNED, body, buffer, dense_inputs, resized, widened, zeros};
 use crate::analysis::structured::{Generic, Operand, is_fresh};
 use crate::kernels::select::{Declined, require};
@@ -60,14 +61,28 @@ pub(super) fn emit(generic: &Generic, threads: usize) {
     let Pattern { factors: [left, right], output, loops } = recognise(generic).ok().expect(PLANNED);
     let (b, ty, [row, sum, column]) =
         (Builder::before(generic.op), generic.op.result().ty(), loops);
-    let (shape, index) = (generic.sizes(b), b.context.index());
+    let (sizes, index) = (generic.sizes(b), b.context.index());
+    let elements = [left.0.element, right.0.element];
+    let [left, right] =
+        [left, right].map(|(operand, form)| Entries::read(b, operand.value, form, &sizes));
+
+    // An axis that is a dense level already takes memory for each of its indices.
+    let is_dense = |axis| {
+        let is_in = |form: &Form| form.keys[..form.listed.start].iter().any(|key| key.axis == axis);
+        [&left.form, &right.form, &output].into_iter().any(is_in)
+    };
+    let mut numberings = [None; 3];
+    for (axis, source) in [(row, &left), (sum, &right), (column, &right)] {
+        let is_numbered = source.form.listed.start == 0 && !is_dense(axis);
+        numberings[axis] = is_numbered.then(|| Numbering::new(b, source, axis));
+    }
+    let shape = [0, 1, 2].map(|axis| numberings[axis].map_or(sizes[axis], |own| own.size));
     let by_rows =
         |form: &Form, axes: [usize; 2]| form.with_levels(axes.map(Key::whole).into(), 1..2);
-    let read = |(operand, form): (&Operand, Form), axes| {
-        let wanted = by_rows(&form, axes);
-        (operand.element, arranged(b, Entries::read(b, operand.value, form, &shape), &wanted))
-    };
-    let (left, right) = (read(left, [row, sum]), read(right, [sum, column]));
+    let [left, right] = [(left, [row, sum]), (right, [sum, column])].map(|(matrix, axes)| {
+        let wanted = by_rows(&matrix.form, axes);
+        arranged(b, numbered(b, matrix, axes, &numberings, &shape), &wanted)
+    });
     let jobs = Jobs::new(b, b.div_ceil(shape[row], b.index(ROWS_PER_JOB)), threads);
     let each_row = |work: &dyn Fn(Builder, Value, Value)| {
         jobs.run(b, |b, hand, job| {
@@ -79,10 +94,11 @@ pub(super) fn emit(generic: &Generic, threads: usize) {
     let product = Product {
         generic,
         dense: dense_inputs(b, generic),
-        elements: [left.0, right.0],
-        left: left.1,
-        right: right.1,
+        elements,
+        left,
+        right,
         loops,
+        numberings,
     };
 
     let (counts, seen_in) =
@@ -91,7 +107,9 @@ pub(super) fn emit(generic: &Generic, threads: usize) {
 
     let is_by_rows = output.listed == (1..2);
     let form = if is_by_rows { output.clone() } else { by_rows(&output, [row, column]) };
-    let result = Entries::counted(b, &form, &shape, ty.element(), counts);
+    let mut result_shape = sizes.clone();
+    result_shape[row] = shape[row];
+    let result = Entries::counted(b, &form, &result_shape, ty.element(), counts);
     let words = |level| b.add(above(b, shape[column], level), b.index(1));
     let sums = Sums {
         values: zeros(b, ty.element(), &[jobs.hands, shape[column]]),
@@ -102,13 +120,42 @@ pub(super) fn emit(generic: &Generic, threads: usize) {
             })
             .collect(),
         top_words: words(TREE_LEVELS),
+        columns: numberings[column],
     };
     each_row(&|b, hand, line| {
         product.add(b, line, &sums, hand);
         sums.drain(b, hand, &result, result.start(b, line));
     });
-    let result = if is_by_rows { result } else { convert(b, &result, &output) };
+    let restore = |b: Builder, axis: usize, number| {
+        index_of(b, numberings[axis].filter(|_| axis == row), number)
+    };
+    let result = if is_by_rows { result } else { relabelled(b, &result, &output, &sizes, restore) };
     generic.op.replace_with(&[result.into_tensor(b, ty)]);
+}
+
+/// The matrix with numbers in place of its indices, along each axis that has a numbering.
+fn numbered(
+    b: Builder,
+    matrix: Entries,
+    mut axes: [usize; 2],
+    numberings: &[Option<Numbering>; 3],
+    shape: &[Value],
+) -> Entries {
+    if axes.iter().all(|&axis| numberings[axis].is_none()) {
+        return matrix;
+    }
+    axes.sort_by_key(|&axis| axis != matrix.form.keys[0].axis);
+    let list = matrix.form.with_levels(axes.map(Key::whole).into(), 0..2);
+    // The spare number can be out of order, but its entries meet no others.
+    let is_ordered = matrix.form.is_ordered && matrix.form.keys == list.keys;
+    let form = Form { is_ordered, coordinate: b.context.index(), ..list };
+    relabelled(b, &matrix, &form, shape, |b, axis, index| {
+        numberings[axis].map_or(index, |own| own.number(b, index))
+    })
+}
+
+fn index_of(b: Builder, numbering: Option<Numbering>, number: Value) -> Value {
+    numbering.map_or(number, |own| own.index(b, number))
 }
 
 /// The word of the tree that is this many levels above a column.
@@ -124,6 +171,8 @@ struct Product<'a> {
     /// The body's arguments for those two.
     elements: [Value; 2],
     loops: [usize; 3],
+    /// For each loop along which the matrices have numbers in place of indices.
+    numberings: [Option<Numbering>; 3],
 }
 
 impl Product<'_> {
@@ -176,6 +225,9 @@ impl Product<'_> {
                 values.insert(self.elements[side], b.load(matrix.values, &[entries[side]]));
             }
             let place = [hand, indices[self.loops[2]]];
+            for (index, numbering) in indices.iter_mut().zip(self.numberings) {
+                *index = index_of(b, numbering, *index);
+            }
             values.extend(self.dense.iter().map(|input| (input.element, input.read(b, &indices))));
             values.insert(self.generic.outputs[0].element, b.load(sums.values, &place));
             let sum = body::evaluate(b, self.generic, values, HashMap::new(), &indices).value;
@@ -192,6 +244,7 @@ struct Sums {
     /// From the leaves up.
     tree: Vec<Value>,
     top_words: Value,
+    columns: Option<Numbering>,
 }
 
 impl Sums {
@@ -229,7 +282,7 @@ impl Sums {
             old
         };
         let Some((&words, below)) = levels.split_last() else {
-            result.set_coordinates(b, entry, &place[1..]);
+            result.set_coordinates(b, entry, &[index_of(b, self.columns, place[1])]);
             b.store(take(self.values), result.values, &[entry]);
             return b.add(entry, b.index(1));
         };
