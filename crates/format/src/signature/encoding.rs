@@ -285,6 +285,14 @@ impl Encoding {
         Self { rank: self.levels.len(), levels, ..*self }
     }
 
+    /// A coordinate list with the same order of levels, and the default widths.
+    #[doc(hidden)]
+    pub fn to_list(&self) -> Self {
+        let list = Self::coo(self.levels.len()).levels.into_iter().zip(&self.levels);
+        let levels = list.map(|(level, own)| Level { axis: own.axis, part: own.part, ..level });
+        Self::from_levels(self.rank, levels)
+    }
+
     #[doc(hidden)]
     pub fn rank(&self) -> usize {
         self.rank

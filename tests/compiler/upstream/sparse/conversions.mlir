@@ -67,3 +67,48 @@ func.func private @one_hot(%at: index) -> tensor<400xf32> {
   %r = tensor.insert %one into %zeros[%at] : tensor<400xf32>
   return %r : tensor<400xf32>
 }
+
+// -----
+/// Only what the result stores must fit its widths.
+// AGREES: @by_columns(random:1x300) with @same
+// AGREES: @from_dense(random:2x300) with @same
+// AGREES: @joined(random:1x300) with @twice
+// AGREES: @blocks(random:20x30) with @same
+// RUN: @last_row(255) -> 1
+// RUN: @last_row(256) fails: 256 does not fit in 8 bits
+!D = tensor<?x?xi32>
+!R = tensor<?x?xi32, $csr>
+!C = tensor<?x?xi32, #sparse_tensor.encoding<{ map = (i, j) -> (j : dense, i : compressed), crdWidth = 8 }>>
+!B = tensor<?x?xi32, #sparse_tensor.encoding<{ map = (i, j) -> (i floordiv 2 : dense, j floordiv 3 : compressed, i mod 2 : dense, j mod 3 : dense), posWidth = 8 }>>
+func.func @by_columns(%a: !R) -> !C {
+  %r = sparse_tensor.convert %a : !R to !C
+  return %r : !C
+}
+func.func @from_dense(%a: !D) -> !C {
+  %r = sparse_tensor.convert %a : !D to !C
+  return %r : !C
+}
+func.func @blocks(%a: !R) -> !B {
+  %r = sparse_tensor.convert %a : !R to !B
+  return %r : !B
+}
+func.func @joined(%a: tensor<1x300xi32, $csr>) -> !C {
+  %r = sparse_tensor.concatenate %a, %a {dimension = 0 : index} : tensor<1x300xi32, $csr>, tensor<1x300xi32, $csr> to !C
+  return %r : !C
+}
+func.func @last_row(%i: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c300 = arith.constant 300 : index
+  %one = arith.constant 1 : i32
+  %empty = tensor.empty(%c300, %c300) : !R
+  %filled = tensor.insert %one into %empty[%i, %c0] : !R
+  %a = sparse_tensor.load %filled hasInserts : !R
+  %r = call @by_columns(%a) : (!R) -> !C
+  %count = sparse_tensor.number_of_entries %r : !C
+  return %count : index
+}
+func.func @same(%a: !D) -> !D { return %a : !D }
+func.func @twice(%a: !D) -> !D {
+  %r = tensor.concat dim(0) %a, %a : (!D, !D) -> !D
+  return %r : !D
+}

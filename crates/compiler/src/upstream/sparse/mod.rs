@@ -98,7 +98,10 @@ pub(crate) fn guard_rewrites(module: Op) {
 /// What must be mended in the operations that the sparsifier will lower.
 pub(crate) fn mend_operands(ir: &mut Ir) -> Result<()> {
     let fillings = ir.module().find(&["sparse_tensor.convert", "sparse_tensor.concatenate"]);
-    fillings.into_iter().for_each(orders::sort_result);
+    for op in fillings {
+        orders::sort_result(op);
+        widths::sort_in_wide_list(op);
+    }
     let conversions = ir.module().find(&["sparse_tensor.convert"]);
     conversions.into_iter().for_each(widths::convert_through_index);
     for op in ir.module().descendants() {

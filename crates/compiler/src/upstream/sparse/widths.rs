@@ -1,14 +1,34 @@
 //! Keeps narrow positions and coordinates from wrapping.
 
-use mlir_memref_format::signature::{Encoding, IndexWidth};
+use mlir_memref_format::signature::{Encoding, IndexWidth, Level, LevelFormat};
 use mlir_memref_ir::{Builder, Op, Predicate, Ty, Value};
 
 use super::densify::{convert, encoded};
+use super::orders::is_unordered;
 use super::sparse_type;
 use crate::checks;
 
 fn narrow_bits(ty: Ty) -> Option<u32> {
     ty.integer_bits().filter(|&bits| bits < 64)
+}
+
+/// The sparsifier sorts in a coordinate list that has the result's widths, which the indices of
+/// dense levels need not fit. So it is given a wide list to sort in.
+pub(super) fn sort_in_wide_list(op: Op) {
+    let (result, source) = (op.result(), op.operand(0).ty());
+    let Some(sparse) = sparse_type(result.ty()) else { return };
+    let (encoding, list) = (sparse.encoding(), sparse.encoding().to_list());
+    let is_dense = |level: &Level| level.format() == LevelFormat::Dense;
+    let is_narrow =
+        encoding.coordinate_width().bits() < 64 || encoding.position_width().bits() < 64;
+    let is_mixed =
+        encoding.levels().iter().any(is_dense) && !encoding.levels().iter().all(is_dense);
+    let order = sparse_type(source)
+        .map_or_else(|| Encoding::coo(source.rank()), |own| own.encoding().to_list());
+    let is_in_order = op.is("sparse_tensor.convert") && order == list && !is_unordered(source);
+    if is_narrow && is_mixed && !is_in_order {
+        result.retype(encoded(result.ty(), list), |b, ty| convert(b, result, ty));
+    }
 }
 
 /// Sends the module's own casts between `index` and narrow integers through `i64`, so that the
