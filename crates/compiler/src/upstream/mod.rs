@@ -1,6 +1,7 @@
 //! Steers round the faults of MLIR's own passes.
 
 pub(crate) mod alignment;
+mod atomics;
 pub(crate) mod broadcasts;
 pub(crate) mod buffers;
 pub(crate) mod globals;
@@ -13,3 +14,4 @@ pub(crate) mod sparse;
 pub(crate) mod subviews;
 pub(crate) mod tosa;
 pub(crate) mod tosa_elements;
+mod transfers;

@@ -14,6 +14,8 @@ pub(crate) fn repair(module: Op) {
             "scf.index_switch" => switch_on_32_bits(op),
             "memref.expand_shape" => expand_by_strides(op),
             "memref.alloca_scope" => restore_stack(op),
+            "memref.atomic_rmw" | "memref.generic_atomic_rmw" => super::atomics::exchange_bytes(op),
+            "vector.transfer_read" | "vector.transfer_write" => super::transfers::straighten(op),
             "vector.extract" | "vector.insert" => super::positions::choose_rows(op),
             "vector.load" if is_many_rows(op.result(), op.operand(0)) => {
                 let (b, ty) = (Builder::before(op), op.result().ty());
