@@ -6,6 +6,13 @@
 /// What each of our own names starts with. `verify` refuses a source that uses one.
 pub const PREFIX: &str = "mlir_memref.";
 
+/// On a `cf.assert` that stands for the `async` operation which its message names. Set by `tasks`, read
+/// by `async-runtime`.
+pub const NEEDS_RUNTIME: &str = "mlir_memref.needs_runtime";
+/// On a `shape` operation that an unranked `quant` cast became: the cast's name. Set by `plain-types`,
+/// read by `verify`.
+pub const UNRANKED_CAST: &str = "mlir_memref.unranked_cast";
+
 /// The function that a check calls, with a condition that must hold and two numbers. Set by
 /// `checks`; `entries` makes a branch of each call.
 pub const CHECK: &str = "mlir_memref.check";

@@ -55,7 +55,35 @@ func.func @group(%m: memref<3xindex>, %size: index) -> index {
 
 // -----
 // ERROR: `async.runtime.create` & custom pipeline
+// PASS: async-runtime
 func.func @f() {
+  %token = async.runtime.create : !async.token
+  return
+}
+
+// -----
+/// What needs the runtime does no harm in a function that cannot be called.
+// VERDICT: verified
+// RUN: @good(2) -> 2
+func.func @good(%x: i32) -> i32 { return %x : i32 }
+func.func @refused(%id: !async.coro.id) {
+  %token = async.runtime.create : !async.token
+  call @helper(%token) : (!async.token) -> ()
+  %handle = async.coro.begin %id
+  %state = async.coro.save %handle
+  async.coro.suspend %state, ^end, ^end, ^end
+^end:
+  return
+}
+func.func private @helper(%token: !async.token) {
+  async.runtime.set_available %token : !async.token
+  return
+}
+
+// -----
+// RUN: @good(2) -> 2
+func.func @good(%x: i32) -> i32 { return %x : i32 }
+func.func private @unused() {
   %token = async.runtime.create : !async.token
   return
 }

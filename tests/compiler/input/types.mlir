@@ -137,3 +137,13 @@ func.func @f(%x: f32, %t: tensor<?xi32>, %a: complex<f32>, %b: complex<f32>) -> 
 }
 
 func.func @calibrated(%t: tensor<2x!quant.calibrated<f32<-1.0:1.0>>>) { return }
+
+// -----
+/// The verdict names the cast, and not what it becomes.
+// FOR: Q = !quant.uniform<i8:f32, 0.5> | !quant.uniform<i8:f32:0, {0.5, 0.5}>
+// RUN: @f([1, 2]) -> [0.5, 1]
+// VERDICT: `quant.dcast` & of an unranked tensor
+func.func @f(%q: tensor<*x$Q>) -> tensor<*xf32> {
+  %x = quant.dcast %q : tensor<*x$Q> to tensor<*xf32>
+  return %x : tensor<*xf32>
+}

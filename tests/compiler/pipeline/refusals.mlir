@@ -37,6 +37,14 @@ ml_program.func @f() { ml_program.return }
 ml_program.global public mutable @g(1.0 : f32) : f32
 
 // -----
+// ERROR: `ml_program.global_store` needs a global of a static shape & @g is a tensor<?xi32>
+ml_program.global private mutable @g(dense<1> : tensor<2xi32>) : tensor<?xi32>
+func.func @f(%t: tensor<?xi32>) {
+  ml_program.global_store @g = %t : tensor<?xi32>
+  return
+}
+
+// -----
 // ERROR: `ml_program.global_load_graph` cannot work on tensors
 ml_program.global private mutable @g(dense<1> : tensor<2xi32>) : tensor<2xi32>
 func.func @f() -> tensor<2xi32> {
@@ -80,6 +88,23 @@ func.func @f(%x: f16) -> f16 {
 // ERROR: cannot lower `memref.atomic_rmw` & f8E5M2
 func.func @f(%m: memref<f8E5M2>, %x: f8E5M2) {
   %old = memref.atomic_rmw addf %x, %m[] : (f8E5M2, memref<f8E5M2>) -> f8E5M2
+  return
+}
+
+// -----
+// FOR: K = addi | muli
+// ERROR: cannot lower `memref.atomic_rmw` & i128
+func.func @f(%m: memref<i128>, %x: i128) {
+  %old = memref.atomic_rmw $K %x, %m[] : (i128, memref<i128>) -> i128
+  return
+}
+
+// -----
+// FOR: T = i65 | i128 | f80 | f128
+// ERROR: cannot lower `vector.print` & $T
+func.func @f() {
+  %x = ub.poison : $T
+  vector.print %x : $T
   return
 }
 

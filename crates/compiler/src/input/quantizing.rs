@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use mlir_memref_format::error::Result;
 use mlir_memref_ir::{Builder, Ir, Op, Order, Ty, Value};
 
+use crate::marks::UNRANKED_CAST;
+
 const CASTS: [&str; 2] = ["quant.qcast", "quant.dcast"];
 
 /// Upstream's pass folds whatever it meets, even a `dcast` of a `qcast` to the number as it was. So
@@ -24,6 +26,9 @@ pub(super) fn lower(ir: &mut Ir) -> Result<()> {
     let apart = ir.module().body().first().expect("it was put first");
     apart.find(&["arith.fptosi", "arith.fptoui"]).into_iter().for_each(saturate);
     for (cast, function) in ir.module().find(&CASTS).into_iter().zip(apart.body().ops()) {
+        for op in function.walk().filter(|op| op.dialect() == "shape") {
+            op.set_attr(UNRANKED_CAST, op.context().string(cast.name()));
+        }
         function.body().argument(0).replace_uses(cast.operand(0));
         cast.replace_with(&Builder::before(cast).splice(function.body()));
     }

@@ -4,12 +4,13 @@
 //! dialect allows. It needs no runtime, and a check can fail inside a task.
 
 use mlir_memref_format::error::Result;
-use mlir_memref_ir::{Builder, Ir, Predicate, Ty};
+use mlir_memref_ir::{Builder, Ir, Op, Predicate, Ty};
+
+use crate::marks::NEEDS_RUNTIME;
 
 const TOO_EARLY: &str = "`async.await_all`: the group still lacks some of its tasks";
 
-pub(crate) fn run_in_order(ir: &Ir) -> Result<()> {
-    let module = ir.module();
+pub(crate) fn run_in_order(module: Op) {
     module.change_types(finished);
     // Inner operations first, because bodies are moved.
     for op in module.descendants().into_iter().rev().filter(|op| op.dialect() == "async") {
@@ -50,12 +51,29 @@ pub(crate) fn run_in_order(ir: &Ir) -> Result<()> {
                 Vec::new()
             }
             name => {
-                return Err(ir.error_at(op, format_args!("`{name}` needs MLIR's async runtime: lower the module with a custom pipeline that has `convert-async-to-llvm`")));
+                // Which functions can be called is not known yet, so this is refused later.
+                let stand_in = b.op("cf.assert", &[b.boolean(false)]);
+                stand_in.attr("msg", b.context.string(name)).build().flag(NEEDS_RUNTIME);
+                if let Some(&next) = op.successors().first() {
+                    b.op("cf.br", &[]).successors(&[next]).build();
+                }
+                types.iter().map(|&ty| b.op("ub.poison", &[]).value(ty)).collect()
             }
         };
         op.replace_with(&results);
     }
-    Ok(())
+}
+
+/// Refuses what needs the runtime, unless it is in a function that nothing can call.
+pub(crate) fn refuse_runtime(ir: &mut Ir) -> Result<()> {
+    let first = |ir: &Ir| ir.module().walk().find(|op| op.has(NEEDS_RUNTIME));
+    if first(ir).is_some() {
+        ir.run("symbol-dce")?;
+    }
+    match first(ir) {
+        Some(op) => Err(ir.error_at(op, format_args!("`{}` needs MLIR's async runtime: lower the module with a custom pipeline that has `convert-async-to-llvm`", op.text("msg")))),
+        None => Ok(()),
+    }
 }
 
 /// What stands for a token, a value or a group once its tasks have run. The C API lacks these types.

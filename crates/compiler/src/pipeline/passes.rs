@@ -27,12 +27,13 @@ const fn pass(
 pub(super) const PASSES: &[Pass] = &[
     pass("parse", "flatten-modules", &[], Run(flatten_modules)),
     pass("parse", "inline-resources", &[], Run(|unit| input::resources::inline(&unit.ir))),
-    pass("parse", "tasks", &[BuiltIn, Had("async")], Run(|unit| input::tasks::run_in_order(&unit.ir))),
+    pass("parse", "tasks", &[BuiltIn, Had("async")], Edit(input::tasks::run_in_order)),
     pass("parse", "exports", &[], Emit(input::exports::make_public)),
     pass("parse", "plain-types", &[BuiltIn], Run(|unit| input::types::make_plain(&mut unit.ir))),
     pass("parse", "data-layout", &[Lowering], Edit(input::types::drop_data_layout)),
     pass("parse", "interface", &[], Run(read_interface)),
     pass("parse", "drop-uncallable", &[BuiltIn], Run(|unit| input::exports::drop_uncallable(&mut unit.ir, &unit.interface))),
+    pass("parse", "async-runtime", &[BuiltIn, Had("async")], Run(|unit| input::tasks::refuse_runtime(&mut unit.ir))),
     pass("parse", "intrinsics", &[], Run(|unit| input::intrinsics::check(&unit.ir, &unit.request.target))),
     pass("parse", "verify", &[], Run(judge)),
     pass("parse", "prevent-folds", &[BuiltIn], Edit(upstream::math::prevent_folds)),
@@ -73,7 +74,7 @@ pub(super) const PASSES: &[Pass] = &[
     pass("custom pipeline", "guard-one-shot", &[Custom], Edit(upstream::one_shot::copy_shared_tensors)),
     pass("custom pipeline", "custom", &[Custom], Run(run_custom)),
 
-    pass("decompose", "globals", &[BuiltIn], Edit(upstream::globals::lower)),
+    pass("decompose", "globals", &[BuiltIn], Run(|unit| upstream::globals::lower(&unit.ir))),
     pass("decompose", "decompose", &[BuiltIn], Run(|unit| tensors::decompose(&mut unit.ir))),
     pass("decompose", "element-casts", &[BuiltIn], Edit(tensors::cast_by_element)),
     pass("decompose", "large-splats", &[BuiltIn], Edit(tensors::fill_large_splats)),

@@ -4,7 +4,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mlir_memref_ir::{Attr, Builder, Op, Ty};
+use mlir_memref_format::error::Result;
+use mlir_memref_ir::{Attr, Builder, Ir, Op, Ty};
 
 use crate::analysis::calls::CallGraph;
 use crate::analysis::globals::is_extern;
@@ -12,8 +13,28 @@ use crate::analysis::updates::Updates;
 use crate::marks::{CHECK, LENT};
 
 const STORE: &str = "ml_program.global_store";
+const ACCESSES: [&str; 3] = ["ml_program.global_load", "ml_program.global_load_const", STORE];
 
-pub(crate) fn lower(module: Op) {
+pub(crate) fn lower(ir: &Ir) -> Result<()> {
+    to_buffers(ir.module());
+    let value = |op: Op| if op.is(STORE) { op.operand(0) } else { op.result() };
+    let is_dynamic =
+        |&op: &Op| value(op).ty().is_tensor() && value(op).ty().element_count().is_none();
+    match ir.module().find(&ACCESSES).into_iter().find(is_dynamic) {
+        Some(op) => Err(ir.error_at(
+            op,
+            format_args!(
+                "`{}` needs a global of a static shape, but @{} is a {}",
+                op.name(),
+                op.text("global"),
+                value(op).ty()
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn to_buffers(module: Op) {
     // Nothing lowers these, and their refusal should not be that the global is missing.
     if !module.find(&["ml_program.global_load_graph", "ml_program.global_store_graph"]).is_empty() {
         return;
@@ -37,7 +58,7 @@ pub(crate) fn lower(module: Op) {
     if buffers.is_empty() {
         return;
     }
-    let accesses = module.find(&["ml_program.global_load", "ml_program.global_load_const", STORE]);
+    let accesses = module.find(&ACCESSES);
     let lent = loads_that_are_stored_back(module, &accesses);
     for access in accesses.into_iter().filter(|access| !access.is_erased()) {
         let (Some(&buffer), b) = (buffers.get(&access.text("global")), Builder::before(access))

@@ -17,6 +17,7 @@ use mlir_memref_format::options::Pipeline;
 use mlir_memref_ir::{Ir, Op};
 
 use crate::analysis::interface::Interface;
+use crate::marks::UNRANKED_CAST;
 use crate::request::Options;
 use memory::Memory;
 use stack::Stack;
@@ -75,6 +76,7 @@ fn refusal(reason: String) -> Error {
 
 fn title(op: Op) -> String {
     match op.symbol() {
+        _ if op.has(UNRANKED_CAST) => format!("`{}` of an unranked tensor", op.text(UNRANKED_CAST)),
         symbol if symbol.is_empty() => format!("`{}`", op.name()),
         symbol => format!("`{}` @{symbol}", op.name()),
     }
