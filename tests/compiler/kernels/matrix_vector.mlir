@@ -48,3 +48,19 @@ func.func @f(%x: tensor<?x2xf32>) -> tensor<?x18xf32> {
   %s = linalg.matmul ins(%x, %w : tensor<?x2xf32>, tensor<2x18xf32>) outs(%r : tensor<?x18xf32>) -> tensor<?x18xf32>
   return %s : tensor<?x18xf32>
 }
+
+// -----
+/// A product that turns out to have one column takes dot products, and keeps its epilogue.
+// FOR: T, SUM = f32, f32 | i8, i32
+// OPTIONS: fast threads=2
+// AGREES: @f(random:BxMxK, random:BxKxN, random:BxMxN, random:N) with plain for B = 1..3, M = 0..40, K = 0..70, N = 0..3
+// PASS: emit
+// CHECK: memref.cast {{.*}} to memref<?x?x1x$SUM>
+!M = tensor<?x?x?x$T>
+!Sums = tensor<?x?x?x$SUM>
+func.func @f(%a: !M, %b: !M, %c: !Sums, %scales: tensor<?x$SUM>) -> !Sums {
+  %sums = linalg.batch_matmul ins(%a, %b : !M, !M) outs(%c : !Sums) -> !Sums
+  %wide = linalg.broadcast ins(%scales : tensor<?x$SUM>) outs(%c : !Sums) dimensions = [0, 1]
+  %r = linalg.mul ins(%sums, %wide : !Sums, !Sums) outs(%c : !Sums) -> !Sums
+  return %r : !Sums
+}

@@ -116,3 +116,38 @@ pub(super) fn split_off_few_rows(generic: &Generic, plan: ProductPlan) -> Option
     b.if_else(b.compare(rows, Predicate::Ule, b.index(FEW_ROWS)), few, |b| b.move_here(generic.op));
     Some(())
 }
+
+/// Has a product that turns out to have one column take dot products, and leave no tile nearly empty.
+pub(super) fn split_off_one_column(generic: &Generic, plan: ProductPlan) -> Option<()> {
+    let contraction = Contraction::of(generic).filter(|own| own.sum.complex_part().is_none())?;
+    let (groups, matrix) =
+        (contraction.groups(plan.packed), contraction.factors[1 - plan.packed].operand);
+    let (&[column], &depth) = (&groups.columns[..], groups.depth.last()?) else { return None };
+    let row = generic.parallel_loops().into_iter().rfind(|&number| number != column)?;
+    let narrowed = || generic.operands().enumerate().filter(|(_, own)| own.map.uses(column));
+    let holds = generic.static_size(column).is_none()
+        && groups.rows.contains(&row)
+        && matrix.static_stride(depth) == Some(1)
+        && generic.inputs.iter().all(|input| input.map.is_projection())
+        && narrowed().all(|(_, own)| own.value.ty().has_identity_layout());
+    holds.then_some(())?;
+
+    let one_column = |b: Builder| {
+        let narrow = |(position, operand): (usize, &Operand)| {
+            let ty = operand.value.ty();
+            let axes = ty.shape().into_iter().zip(&operand.map.results);
+            let shape: Vec<_> = axes
+                .map(|(size, index)| if index.as_input() == Some(column) { Some(1) } else { size })
+                .collect();
+            (position, b.op("memref.cast", &[operand.value]).value(ty.element().memref_of(&shape)))
+        };
+        let operands: Vec<_> = narrowed().map(narrow).collect();
+        let copy = b.copy(generic.op, &mut HashMap::new());
+        operands.into_iter().for_each(|(position, value)| copy.set_operand(position, value));
+        Plan::MatrixVector { is_by_rows: true }.attach(copy)
+    };
+    let b = Builder::before(generic.op);
+    let is_one = b.compare(generic.sizes(b)[column], Predicate::Eq, b.index(1));
+    b.if_else(is_one, one_column, |b| b.move_here(generic.op));
+    Some(())
+}

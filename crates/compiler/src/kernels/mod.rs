@@ -63,6 +63,7 @@ pub(crate) fn emit(module: Op, options: &Options, target: &Target) {
     nests::outline_loops(module, &aliases, &mut outliner);
     for generic in module.walk().filter_map(Generic::of) {
         if let Some(Plan::Product(plan)) = Plan::of(generic.op) {
+            matrix_vector::split_off_one_column(&generic, plan);
             matrix_vector::split_off_few_rows(&generic, plan);
         }
     }
