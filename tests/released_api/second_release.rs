@@ -83,8 +83,8 @@ fn values<T: Element, D: Dimension>(buffer: Buffer<T, Ix1>, mut sparse: Sparse<'
     let _ = [ErrorKind::Unverified, ErrorKind::TimedOut, ErrorKind::Stopped, ErrorKind::Crashed];
 }
 
-fn operators(x: &Buffer<f32, Ix1>) -> Array<f32, Ix1> {
-    x * 2.0 + x - x / x
+fn operators(x: &Buffer<f32, Ix1>, y: &Buffer<f32, Ix1>) -> Array<f32, Ix1> {
+    x * 2.0 + x - x / y
 }
 
 fn comparing(value: &Value, array: &Array<f32, Ix1>) {
