@@ -50,9 +50,12 @@ pub(crate) fn may_overlap_itself(shape: &[usize], strides: &[isize]) -> bool {
     if shape.contains(&0) {
         return false;
     }
-    let axes = strides.iter().map(|stride| stride.unsigned_abs()).zip(shape.iter().copied());
-    let mut axes: SmallVec<[(usize, usize); 4]> = axes.filter(|&(_, size)| size > 1).collect();
-    axes.sort_unstable();
+    // There are few axes, and a sort would add kilobytes to every program.
+    let mut axes = SmallVec::<[(usize, usize); 4]>::new();
+    for (stride, &size) in strides.iter().zip(shape).filter(|&(_, &size)| size > 1) {
+        let axis = (stride.unsigned_abs(), size);
+        axes.insert(axes.iter().take_while(|&&own| own < axis).count(), axis);
+    }
     let mut reach = 0usize;
     axes.into_iter().any(|(stride, size)| {
         let overlaps = stride <= reach;

@@ -124,7 +124,8 @@ impl Strided {
 
     /// Calls `visit` with the byte offsets at which each innermost row starts, here and in an
     /// array of the same shape with `other` strides.
-    fn for_each_row(&self, other: &[isize], mut visit: impl FnMut(isize, isize)) {
+    #[inline(never)]
+    fn for_each_row(&self, other: &[isize], visit: &mut dyn FnMut(isize, isize)) {
         if self.is_empty() {
             return;
         }
@@ -153,7 +154,7 @@ impl Strided {
     pub fn for_each_element(&self, mut visit: impl FnMut(*mut u8)) {
         let (length, stride) = self.row();
         let step = stride.wrapping_mul(self.element.size() as isize);
-        self.for_each_row(&self.strides, |start, _| {
+        self.for_each_row(&self.strides, &mut |start, _| {
             (0..length as isize).for_each(|i| visit(self.data.wrapping_offset(start + i * step)));
         });
     }
@@ -181,7 +182,7 @@ impl Strided {
 
     unsafe fn copy_as<Bytes>(&self, target: &Self) {
         let ((length, from_step), (_, to_step)) = (self.row(), target.row());
-        self.for_each_row(&target.strides, |from, to| {
+        self.for_each_row(&target.strides, &mut |from, to| {
             // SAFETY: the offsets are those of elements, and byte arrays need no alignment.
             unsafe {
                 let (from, to) = (

@@ -87,8 +87,11 @@ pub(crate) fn most_similar<'a>(
         strsim::jaro_winkler(wanted, name) + f64::from(u8::from(name.contains(wanted)))
     };
     let mut scored: Vec<_> = names.into_iter().map(|name| (likeness(name), name)).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().take(8).map(|(_, name)| name).collect()
+    let take_best = || {
+        let best = (0..scored.len()).min_by(|&a, &b| scored[b].0.total_cmp(&scored[a].0))?;
+        Some(scored.remove(best).1)
+    };
+    std::iter::from_fn(take_best).take(8).collect()
 }
 
 impl fmt::Debug for Module {

@@ -98,7 +98,7 @@ impl<'a> Image<'a> {
 
     /// Fails unless the library is for this machine.
     pub fn loadable(&self) -> Result<Loadable<'a>> {
-        let architecture = format!("{:?}", self.architecture).to_lowercase();
+        let architecture = format!("{:?}", self.architecture).to_ascii_lowercase();
         let system = self.system.name();
         if (architecture.as_str(), system) != (ARCH, OS) {
             bail!(

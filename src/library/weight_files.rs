@@ -105,7 +105,7 @@ fn element_type(dtype: &str) -> Option<ElementType> {
         ("F", "8_E8M0") => "f8E8M0FNU".into(),
         ("I", bits) => format!("si{bits}"),
         ("U", bits) => format!("ui{bits}"),
-        _ => dtype.to_lowercase(),
+        _ => dtype.to_ascii_lowercase(),
     };
     name.parse().ok()
 }

@@ -29,7 +29,7 @@ fn true_types(name: &str) -> Vec<String> {
             "Ind" => "index".into(),
             "C32" => "complex<f32>".into(),
             "C64" => "complex<f64>".into(),
-            _ => element.to_lowercase(),
+            _ => element.to_ascii_lowercase(),
         };
         ["memref", "tensor"].map(|kind| format!("({kind}<*x{element}>) -> ()")).into()
     };
