@@ -97,8 +97,10 @@ pub struct VectorUnit {
     pub bytes: i64,
     /// The rows of a product's tile. They leave registers for one row of the other operand.
     pub tile_rows: usize,
-    /// The registers in each row of that tile.
+    /// The most registers in each row of that tile.
     pub tile_vectors: i64,
+    /// Whether part of a register is loaded and stored as cheaply as all of it.
+    pub has_masks: bool,
 }
 
 /// How much of each cache a kernel may count on.
@@ -136,9 +138,21 @@ static X86_64: Architecture = Architecture {
         ("cascadelake", &["avx512vnni"]),
     ],
     vector_units: &[
-        VectorUnit { feature: Some("avx512f"), bytes: 64, tile_rows: 6, tile_vectors: 4 },
-        VectorUnit { feature: Some("avx"), bytes: 32, tile_rows: 6, tile_vectors: 2 },
-        VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 2 },
+        VectorUnit {
+            feature: Some("avx512f"),
+            bytes: 64,
+            tile_rows: 6,
+            tile_vectors: 4,
+            has_masks: true,
+        },
+        VectorUnit {
+            feature: Some("avx"),
+            bytes: 32,
+            tile_rows: 6,
+            tile_vectors: 2,
+            has_masks: false,
+        },
+        VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 2, has_masks: false },
     ],
     // With VNNI, LLVM joins a sum of pairs and the addition after it.
     dot_products: &[
@@ -162,7 +176,13 @@ static AARCH64: Architecture = Architecture {
         // Its scalable vectors are not used.
         ("neoverse-v1", &[]),
     ],
-    vector_units: &[VectorUnit { feature: None, bytes: 16, tile_rows: 6, tile_vectors: 4 }],
+    vector_units: &[VectorUnit {
+        feature: None,
+        bytes: 16,
+        tile_rows: 6,
+        tile_vectors: 4,
+        has_masks: false,
+    }],
     dot_products: &[quads("dotprod", 16, "llvm.aarch64.neon.sdot")],
 };
 

@@ -75,6 +75,19 @@ impl Builder {
             .build();
     }
 
+    /// Loads the lanes that `mask` picks, and takes the others from `rest`.
+    pub fn read_masked(self, pointer: Value, mask: Value, rest: Value) -> Value {
+        self.op("llvm.intr.masked.load", &[pointer, mask, rest])
+            .attr("alignment", self.context.integer(32).integer_attr(1))
+            .value(rest.ty())
+    }
+
+    pub fn write_masked(self, vector: Value, pointer: Value, mask: Value) {
+        self.op("llvm.intr.masked.store", &[vector, pointer, mask])
+            .attr("alignment", self.context.integer(32).integer_attr(1))
+            .build();
+    }
+
     /// Asks for an address to be brought into the second-level cache. It need not exist.
     pub fn prefetch_address(self, pointer: Value) {
         let integer = |value| self.context.integer(32).integer_attr(value);

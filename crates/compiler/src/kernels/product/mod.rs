@@ -14,6 +14,7 @@ mod packing;
 mod panels;
 mod parameters;
 mod plan;
+mod runs;
 mod site;
 mod staging;
 mod tables;

@@ -20,13 +20,21 @@ struct Panel {
     left: Value,
 }
 
+impl Panel {
+    /// Lanes past the last column repeat it. They are computed, but never stored.
+    fn clamp(self, b: Builder, column: Value) -> Value {
+        b.min(column, b.sub(self.left, b.index(1)))
+    }
+}
+
 impl Gemm<'_> {
     pub(super) fn pack(&self, b: Builder, parameters: Pack) {
         let ((source, cast), factor, sum) = (self.source, self.factor, self.sum);
         let name = format!(
-            "{}.{source}{}.{factor}.{sum}",
+            "{}.{source}{}.{factor}.{}x{sum}",
             if self.is_transposed { "transpose" } else { "pack" },
             if cast == Some("arith.extui") { "u" } else { "" },
+            self.width(),
         );
         self.call(b, &name, parameters, |b, block| {
             b.count_loop(b.div_ceil(block.columns, b.index(self.width())), |b, number| {
@@ -46,18 +54,24 @@ impl Gemm<'_> {
         });
     }
 
-    /// Lanes past the last column repeat it. They are computed, but never stored.
     fn column(&self, b: Builder, panel: Panel, column: Value) -> Value {
-        let column = b.min(column, b.sub(panel.left, b.index(1)));
-        b.offset(panel.source, look_up(b, panel.column_offsets, column), self.source.0)
+        let offset = look_up(b, panel.column_offsets, panel.clamp(b, column));
+        b.offset(panel.source, offset, self.source.0)
+    }
+
+    fn address(&self, b: Builder, panel: Panel, column: Value, step: Value) -> Value {
+        b.offset(column, look_up(b, panel.depth_offsets, step), self.source.0)
+    }
+
+    fn factors_of(&self, b: Builder, elements: Value) -> Value {
+        let ty = elements.ty().with_element(self.factor);
+        self.source.1.map_or(elements, |cast| b.cast(cast, elements, ty))
     }
 
     /// Reads one factor, or a vector of neighbours.
     fn read(&self, b: Builder, panel: Panel, column: Value, step: Value, ty: Ty) -> Value {
-        let (element, cast) = self.source;
-        let place = b.offset(column, look_up(b, panel.depth_offsets, step), element);
-        let value = b.read(place, ty.with_element(element));
-        cast.map_or(value, |cast| b.cast(cast, value, ty))
+        let place = self.address(b, panel, column, step);
+        self.factors_of(b, b.read(place, ty.with_element(self.source.0)))
     }
 
     fn place(&self, b: Builder, panel: Panel, column: Value, step: Value) -> Value {
@@ -66,30 +80,54 @@ impl Gemm<'_> {
         b.offset(panel.start, b.add(b.mul(lane, group), b.rem(step, group)), self.factor)
     }
 
-    fn copy_elements(&self, b: Builder, panel: Panel, start: Value, end: Value) {
-        b.count_loop(b.index(self.width()), |b, column| {
+    fn copy_elements(&self, b: Builder, panel: Panel, columns: [Value; 2], steps: [Value; 2]) {
+        b.range_loop(columns[0], columns[1], |b, column| {
             let source = self.column(b, panel, column);
-            b.range_loop(start, end, |b, step| {
+            b.range_loop(steps[0], steps[1], |b, step| {
                 let value = self.read(b, panel, source, step, self.factor);
                 b.write(value, self.place(b, panel, column, step));
             });
         });
     }
 
+    /// Copies the vectors that `load` gives for each address of one column.
+    fn copy_vectors(
+        &self,
+        b: Builder,
+        panel: Panel,
+        column: Value,
+        depth: Value,
+        load: impl Fn(Builder, Value) -> Value,
+    ) {
+        let source = self.column(b, panel, column);
+        b.step_loop([b.index(0), depth, b.index(self.group())], |b, first| {
+            let row = |step| {
+                let place = self.address(b, panel, source, b.add(first, b.index(step)));
+                self.factors_of(b, load(b, place))
+            };
+            let rows: Vec<_> = (0..self.group()).map(row).collect();
+            b.write(b.interleave(&rows), self.place(b, panel, column, first));
+        });
+    }
+
     fn copy_rows(&self, b: Builder, panel: Panel, depth: Value) {
-        let zero = b.index(0);
-        let by_vector = |b: Builder| {
-            let (source, ty) = (self.column(b, panel, zero), self.factor.vector_of(self.width()));
-            b.step_loop([zero, depth, b.index(self.group())], |b, first| {
-                let row = |step| self.read(b, panel, source, b.add(first, b.index(step)), ty);
-                let rows: Vec<_> = (0..self.group()).map(row).collect();
-                b.write(b.interleave(&rows), self.place(b, panel, zero, first));
+        let (zero, lanes, element) = (b.index(0), b.index(self.lanes()), self.source.0);
+        let whole = |b: Builder, place| b.read(place, element.vector_of(self.width()));
+        let by_register = |b: Builder| {
+            b.step_loop([zero, b.index(self.width()), lanes], |b, first| {
+                let left = b.sub(panel.left, first);
+                let run = |b: Builder, place| self.read_run(b, place, left, element);
+                b.if_else(
+                    self.is_run(b, words(b, panel.column_offsets, panel.clamp(b, first)), left),
+                    |b| self.copy_vectors(b, panel, first, depth, run),
+                    |b| self.copy_elements(b, panel, [first, b.add(first, lanes)], [zero, depth]),
+                );
             });
         };
         b.if_else(
             is_contiguous(b, panel.column_offsets, self.width(), panel.left),
-            by_vector,
-            |b| self.copy_elements(b, panel, zero, depth),
+            |b| self.copy_vectors(b, panel, zero, depth, whole),
+            by_register,
         );
     }
 
@@ -115,7 +153,8 @@ impl Gemm<'_> {
             };
             let offsets = words(b, panel.depth_offsets, step);
             b.if_else(is_contiguous(b, offsets, steps, b.sub(depth, step)), by_square, |b| {
-                self.copy_elements(b, panel, step, b.min(depth, b.add(step, b.index(steps))))
+                let end = b.min(depth, b.add(step, b.index(steps)));
+                self.copy_elements(b, panel, [zero, b.index(self.width())], [step, end])
             });
         });
     }

@@ -1,6 +1,6 @@
 //! Decides whether a contraction is worth the packing, and which operand is packed.
 
-use mlir_memref_format::target::DotProduct;
+use mlir_memref_format::target::{DotProduct, VectorUnit};
 use mlir_memref_ir::Value;
 
 use crate::analysis::aliases::Root;
@@ -77,12 +77,23 @@ pub(in crate::kernels) fn plan(generic: &Generic, selection: &Selection) -> Offe
     let (ahead, group, _, _, packed) = rank(0)
         .max(rank(1))
         .ok_or(Declined::Because("it has too few rows or columns for a tile"))?;
-    let unit = selection.target.vector_unit();
-    let tile = Tile {
-        rows: unit.tile_rows,
-        columns: unit.tile_vectors * unit.bytes / sum.size().unwrap_or(8),
-    };
+    let columns = generic.static_count(contraction.groups(packed).columns);
+    let columns = columns.and_then(|count| count.checked_mul(1 + i64::from(is_complex)));
+    let tile = tile(selection.target.vector_unit(), sum.size().unwrap_or(8), columns);
     Ok(Plan::Product(ProductPlan { packed, ahead, tile, group }))
+}
+
+/// The widest tile, unless a narrower one covers the columns in less time.
+fn tile(unit: &VectorUnit, sum_bytes: i64, columns: Option<i64>) -> Tile {
+    let lanes = unit.bytes / sum_bytes;
+    // A step of a tile also pays for its broadcasts, at about half a register's worth.
+    let time = |&vectors: &i64| {
+        columns.map(|count| {
+            (count as u64).div_ceil((vectors * lanes) as u64) as u128 * (2 * vectors + 1) as u128
+        })
+    };
+    let vectors = (1..=unit.tile_vectors).rev().min_by_key(time).unwrap_or(1);
+    Tile { rows: unit.tile_rows, columns: vectors * lanes }
 }
 
 fn takes(dot: &DotProduct, contraction: &Contraction, packed: usize) -> bool {

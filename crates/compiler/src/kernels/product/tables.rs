@@ -73,14 +73,18 @@ pub(super) fn look_up(b: Builder, table: Value, index: Value) -> Value {
     b.read(words(b, table, index), b.context.integer(64))
 }
 
+/// A vector that counts up from the first of `offsets`.
+pub(super) fn consecutive(b: Builder, offsets: Value, count: i64) -> Value {
+    let lanes = b.context.integer(64).vector_of(count);
+    let first = b.broadcast(b.read(offsets, lanes.element()), lanes);
+    b.add(first, b.cast("arith.index_cast", b.lane_numbers(count), lanes))
+}
+
 /// Whether at least `count` offsets are left, and the first `count` are consecutive.
 pub(super) fn is_contiguous(b: Builder, offsets: Value, count: i64, left: Value) -> Value {
-    let lanes = b.context.integer(64).vector_of(count);
     let compare = |b: Builder| {
-        let steps = b.lane_numbers(count);
-        let first = b.broadcast(b.read(offsets, lanes.element()), lanes);
-        let consecutive = b.add(first, b.cast("arith.index_cast", steps, lanes));
-        vec![b.all(b.compare(b.read(offsets, lanes), Predicate::Eq, consecutive))]
+        let wanted = consecutive(b, offsets, count);
+        vec![b.all(b.compare(b.read(offsets, wanted.ty()), Predicate::Eq, wanted))]
     };
     let are_left = b.compare(b.index(count), Predicate::Sle, left);
     b.choose(are_left, &[b.context.integer(1)], compare, |b| vec![b.boolean(false)]).result()

@@ -30,7 +30,7 @@ impl Gemm<'_> {
     pub(super) fn multiply_block(&self, b: Builder, block: MultiplyBlock) {
         let call = |kind: &str, block: MultiplyBlock, height: i64, panels: i64| {
             let sign = if self.subtracts { "subtract" } else { "add" };
-            let name = format!("{kind}.{sign}.{}.{}", self.factor, self.sum);
+            let name = format!("{kind}.{sign}.{}.{}x{}", self.factor, self.width(), self.sum);
             self.call(b, &name, block, |b, block| self.tiles(b, block, height, panels));
         };
         // Beside packing, a whole tile for the last rows costs too little to be worth more code.
@@ -128,15 +128,33 @@ impl Gemm<'_> {
 
     /// Copies a part that is not direct between C and `spare`.
     fn exchange(&self, b: Builder, part: &Part, c_rows: &[Value], is_done: bool) {
+        let places = |b: Builder, column: Value| {
+            let offset = look_up(b, part.offsets, column);
+            let place = |(&row, &spare)| {
+                (b.offset(row, offset, self.sum), b.offset(spare, column, self.sum))
+            };
+            c_rows.iter().zip(&part.spare).map(place).collect::<Vec<_>>()
+        };
+        let lanes = b.index(self.lanes());
         let copy = |b: Builder| {
-            b.count_loop(part.columns, |b, column| {
-                let offset = look_up(b, part.offsets, column);
-                for (&row, &spare) in c_rows.iter().zip(&part.spare) {
-                    let (own, spare) =
-                        (b.offset(row, offset, self.sum), b.offset(spare, column, self.sum));
-                    let (from, to) = if is_done { (spare, own) } else { (own, spare) };
-                    b.write(b.read(from, self.sum), to);
-                }
+            b.step_loop([b.index(0), part.columns, lanes], |b, first| {
+                let left = b.sub(part.columns, first);
+                let by_run = |b: Builder| {
+                    for (own, spare) in places(b, first) {
+                        match is_done {
+                            true => self.write_run(b, b.read(spare, self.register()), own, left),
+                            false => b.write(self.read_run(b, own, left, self.sum), spare),
+                        }
+                    }
+                };
+                b.if_else(self.is_run(b, words(b, part.offsets, first), left), by_run, |b| {
+                    b.range_loop(first, b.add(first, b.min(left, lanes)), |b, column| {
+                        for (own, spare) in places(b, column) {
+                            let (from, to) = if is_done { (spare, own) } else { (own, spare) };
+                            b.write(b.read(from, self.sum), to);
+                        }
+                    });
+                });
             });
         };
         b.if_else(part.is_direct, |_| {}, copy);
