@@ -26,3 +26,26 @@ func.func @both(%a: !A, %b5: !B5, %c5: !C5, %b43: !B43, %c43: !C43) -> (!C5, !C4
   %more = linalg.matmul ins(%a, %b43 : !A, !B43) outs(%c43 : !C43) -> !C43
   return %few, %more : !C5, !C43
 }
+
+// -----
+
+/// Columns that are known only at run time end in tiles of one register, before an epilogue too.
+// FOR: T, S, ZERO = f32, f32, 0.0 | i8, i32, 0 | i16, i32, 0
+// TARGETS: x86-64-v4 native aarch64
+// OPTIONS: fast threads=1,3
+// AGREES: @f(random:MxK, random:KxN, random:MxN) with plain for M = 1..30, N = 1..140, K = 0..1200
+!F = tensor<?x?x$T>
+!S = tensor<?x?x$S>
+func.func @f(%a: !F, %b: !F, %c: !S) -> (!S, !S) {
+  %first = arith.constant 0 : index
+  %second = arith.constant 1 : index
+  %rows = tensor.dim %c, %first : !S
+  %columns = tensor.dim %c, %second : !S
+  %zero = arith.constant $ZERO : $S
+  %empty = tensor.empty(%rows, %columns) : !S
+  %zeros = linalg.fill ins(%zero : $S) outs(%empty : !S) -> !S
+  %product = linalg.matmul ins(%a, %b : !F, !F) outs(%zeros : !S) -> !S
+  %finished = linalg.mul ins(%product, %c : !S, !S) outs(%empty : !S) -> !S
+  %added = linalg.matmul ins(%a, %b : !F, !F) outs(%c : !S) -> !S
+  return %finished, %added : !S, !S
+}

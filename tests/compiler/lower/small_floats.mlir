@@ -48,6 +48,7 @@ func.func @integers(%n: i64) -> i8 {
 
 // -----
 /// Weights of 8 bits, in a product that is large enough for its kernel.
+// TARGETS: x86-64-v3 x86-64-v4
 // AGREES: @f(random:Mx2) with plain for M = 1..40
 func.func @f(%x: tensor<?x2xf32>) -> tensor<?x16xf32> {
   %c0 = arith.constant 0 : index

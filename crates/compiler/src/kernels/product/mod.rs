@@ -56,6 +56,10 @@ struct Gemm<'a> {
     factor: Ty,
     sum: Ty,
     tile: Tile,
+    /// The columns of a panel. They are the tile's, except at the narrow end of a block.
+    panel_width: i64,
+    /// Whether the columns past the last whole panel get tiles of one register.
+    has_narrow_end: bool,
     dot: Option<&'static DotProduct>,
     subtracts: bool,
     /// Whether B's neighbours in memory lie along the depth.
@@ -114,7 +118,7 @@ impl Gemm<'_> {
         b.call(&name, &parameters.into_values());
     }
 
-    /// The columns of a tile, and of a panel.
+    /// The columns of a tile.
     fn width(&self) -> i64 {
         self.tile.columns
     }

@@ -3,6 +3,7 @@
 use mlir_memref_format::target::{DotProduct, VectorUnit};
 use mlir_memref_ir::Value;
 
+use super::tiles::NARROW_ROWS;
 use crate::analysis::aliases::Root;
 use crate::analysis::constants::evaluate;
 use crate::analysis::contraction::{Contraction, Factor};
@@ -93,7 +94,7 @@ fn tile(unit: &VectorUnit, sum_bytes: i64, columns: Option<i64>) -> Tile {
         })
     };
     let vectors = (1..=unit.tile_vectors).rev().min_by_key(time).unwrap_or(1);
-    Tile { rows: unit.tile_rows, columns: vectors * lanes }
+    Tile { rows: if vectors == 1 { NARROW_ROWS } else { unit.tile_rows }, columns: vectors * lanes }
 }
 
 fn takes(dot: &DotProduct, contraction: &Contraction, packed: usize) -> bool {

@@ -28,10 +28,12 @@ impl Gemm<'_> {
     /// Lanes past the last column are zero.
     pub(super) fn read_run(&self, b: Builder, place: Value, left: Value, element: Ty) -> Value {
         let ty = element.vector_of(self.lanes());
-        match self.mask(b, left) {
-            Some(mask) => b.read_masked(place, mask, b.llvm_zero(ty)),
-            None => b.read(place, ty),
-        }
+        let Some(mask) = self.mask(b, left) else { return b.read(place, ty) };
+        // LLVM has no type for the smallest floats.
+        let Some(bits) = element.float_bits() else {
+            return b.read_masked(place, mask, b.llvm_zero(ty));
+        };
+        b.cast("arith.bitcast", self.read_run(b, place, left, b.context.integer(bits)), ty)
     }
 
     pub(super) fn write_run(&self, b: Builder, run: Value, place: Value, left: Value) {

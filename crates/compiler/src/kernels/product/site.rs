@@ -78,6 +78,10 @@ impl<'a> Products<'a> {
             factor: dot.map_or(sum, |dot| sum.context().integer(32 / dot.group as u32)),
             sum,
             tile: plan.tile,
+            panel_width: plan.tile.columns,
+            // Static columns have a tile that suits them, and one of two registers wastes little.
+            has_narrow_end: generic.static_count(groups.columns.iter().copied()).is_none()
+                && self.shared.target.vector_unit().tile_vectors > 2,
             dot,
             subtracts: contraction.subtracts,
             is_transposed: is_along(&groups.depth) && !is_along(&groups.columns) && !is_complex,

@@ -233,8 +233,7 @@ impl Gemm<'_> {
                     let sums = b.offset(b.pointer_to(sums), skipped, self.sum);
                     let (row_a, rows) =
                         (words(b, block.row_a, first), b.min(all.strip, b.sub(rows, first)));
-                    let whole = round_up(b, columns, width);
-
+                    let whole = round_up(b, columns, b.index(self.narrowest_tile()));
                     self.multiply_block(
                         b,
                         MultiplyBlock {

@@ -2,12 +2,15 @@
 
 use mlir_memref_ir::{Builder, Predicate, Ty, Value};
 
-use super::Gemm;
 use super::parameters::MultiplyBlock;
 use super::tables::{is_contiguous, look_up, words};
+use super::{Gemm, round_up};
+use crate::analysis::plan::Tile;
 
 /// A tile of one row is this many panels wide, to have enough sums, and streams from memory.
 pub(super) const PANELS_IN_A_LINE: i64 = 4;
+/// A tile of one register has this many rows, to hide the latency of a multiply-add.
+pub(super) const NARROW_ROWS: usize = 8;
 /// So many rows take less time one by one than as a whole tile.
 const MOST_LINES: i64 = 2;
 /// The tiles that share out the prefetching of the next block.
@@ -27,12 +30,39 @@ struct Part {
 }
 
 impl Gemm<'_> {
-    pub(super) fn multiply_block(&self, b: Builder, block: MultiplyBlock) {
-        let call = |kind: &str, block: MultiplyBlock, height: i64, panels: i64| {
-            let sign = if self.subtracts { "subtract" } else { "add" };
-            let name = format!("{kind}.{sign}.{}.{}x{}", self.factor, self.width(), self.sum);
-            self.call(b, &name, block, |b, block| self.tiles(b, block, height, panels));
+    fn call_tiles(&self, b: Builder, kind: &str, block: MultiplyBlock, height: i64, panels: i64) {
+        let sign = if self.subtracts { "subtract" } else { "add" };
+        let name = format!("{kind}.{sign}.{}.{}x{}", self.factor, self.panel_width, self.sum);
+        self.call(b, &name, block, |b, block| self.tiles(b, block, height, panels));
+    }
+
+    /// Where the columns are rounded up to a multiple of this, every tile is whole.
+    pub(super) fn narrowest_tile(&self) -> i64 {
+        if self.has_narrow_end { self.lanes() } else { self.width() }
+    }
+
+    /// Takes each register of a last panel that is not needed whole as a panel of its own.
+    fn multiply_with_narrow_end(&self, b: Builder, block: MultiplyBlock) {
+        let (lanes, width) = (b.index(self.lanes()), b.index(self.width()));
+        let panels = b.div(round_up(b, block.columns, lanes), width);
+        let columns = b.min(block.columns, b.mul(panels, width));
+        self.call_tiles(b, "tiles", MultiplyBlock { columns, ..block }, self.height(), 1);
+        let end = MultiplyBlock {
+            panels: b.offset(block.panels, b.mul(panels, block.panel_length), self.factor),
+            panel_length: b.index(self.lanes() * self.group()),
+            column_c: words(b, block.column_c, columns),
+            columns: b.sub(block.columns, columns),
+            ..block
         };
+        let narrow = Gemm { tile: Tile { columns: self.lanes(), ..self.tile }, ..*self };
+        narrow.call_tiles(b, "ends", end, NARROW_ROWS as i64, 1);
+    }
+
+    pub(super) fn multiply_block(&self, b: Builder, block: MultiplyBlock) {
+        if self.has_narrow_end {
+            return self.multiply_with_narrow_end(b, block);
+        }
+        let call = |kind, block, height, panels| self.call_tiles(b, kind, block, height, panels);
         // Beside packing, a whole tile for the last rows costs too little to be worth more code.
         let is_few = |rows: i64| (1..=MOST_LINES).contains(&rows);
         if !self.is_packed || self.rows.is_some_and(|rows| !is_few(rows % self.height())) {
@@ -196,7 +226,7 @@ impl Gemm<'_> {
             let (mut sums, mut next) = (tile.iter(), Vec::new());
             // A group of factors is as wide as a sum, and is moved as one.
             for part in parts {
-                let row = b.offset(part.panel, b.mul(step, b.index(self.width())), self.factor);
+                let row = b.offset(part.panel, b.mul(step, b.index(self.panel_width)), self.factor);
                 let of_b: Vec<_> =
                     self.registers(b, row).map(|own| b.read(own, self.register())).collect();
                 for &row in a_rows {
