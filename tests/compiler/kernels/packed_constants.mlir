@@ -40,3 +40,22 @@ func.func @f(%x: tensor<?x2x$T>) -> tensor<?x4x$SUM> {
   %r = linalg.matmul ins(%x, %w : tensor<?x2x$T>, tensor<2x4x$T>) outs(%zeros : tensor<?x4x$SUM>) -> tensor<?x4x$SUM>
   return %r : tensor<?x4x$SUM>
 }
+
+// -----
+
+/// Layers that differ only in their weights share their code.
+// OPTIONS: fast
+// AGREES: @f(random:Mx2, random:Mx4, random:Mx4) with plain for M = 1..9
+// PASS: emit
+// CHECK: %[[FIRST:.*]] = memref.get_global @mlir_memref.packed.0
+// CHECK: call @[[NEST:mlir_memref.nest.[0-9]+]]({{.*}}%[[FIRST]]
+// CHECK: %[[SECOND:.*]] = memref.get_global @mlir_memref.packed.1
+// CHECK: call @[[NEST]]({{.*}}%[[SECOND]]
+!Y = tensor<?x4xf32>
+func.func @f(%x: tensor<?x2xf32>, %y: !Y, %z: !Y) -> (!Y, !Y) {
+  %first = arith.constant dense<[[1., 2., 3., 4.], [5., 6., 7., 8.]]> : tensor<2x4xf32>
+  %second = arith.constant dense<[[8., 7., 6., 5.], [4., 3., 2., 1.]]> : tensor<2x4xf32>
+  %r = linalg.matmul ins(%x, %first : tensor<?x2xf32>, tensor<2x4xf32>) outs(%y : !Y) -> !Y
+  %s = linalg.matmul ins(%x, %second : tensor<?x2xf32>, tensor<2x4xf32>) outs(%z : !Y) -> !Y
+  return %r, %s : !Y, !Y
+}

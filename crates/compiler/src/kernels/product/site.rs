@@ -36,8 +36,8 @@ struct Site<'a> {
     groups: Groups,
     /// A, B, C, and the arrays that the epilogue reads.
     operands: Vec<Operand>,
-    /// The global that holds B's panels.
-    packed: Option<Op>,
+    /// B's panels, if they were packed ahead.
+    packed: Option<Value>,
     is_complex: bool,
 }
 
@@ -90,7 +90,8 @@ impl<'a> Products<'a> {
         };
         // Weights that cannot be packed ahead are packed in each call, like any other operand.
         let pack = || self.weights.pack(generic, b.operand, &groups, &gemm, aliases);
-        let packed = plan.ahead.then(pack).flatten();
+        // The global is named outside the nest, so that layers which differ only in weights share it.
+        let packed = plan.ahead.then(pack).flatten().map(|global| before.get_global(global));
         gemm.is_packed = packed.is_some();
 
         let mut operands = vec![a.operand.clone(), b.operand.clone(), contraction.output.clone()];
@@ -126,9 +127,7 @@ impl Site<'_> {
     fn emit(&self, b: Builder, outliner: &mut Outliner) {
         let (groups, sizes) = (&self.groups, self.generic.sizes(b));
         let address = |(number, operand): (usize, &Operand)| match self.packed {
-            Some(global) if number == B => {
-                (b.pointer_to(b.get_global(global)), vec![b.index(0); sizes.len()])
-            }
+            Some(panels) if number == B => (b.pointer_to(panels), vec![b.index(0); sizes.len()]),
             _ => addressing(b, operand),
         };
         let (pointers, strides): (Vec<_>, Vec<_>) =
