@@ -21,7 +21,7 @@ struct Panel {
 }
 
 impl Panel {
-    /// Lanes past the last column repeat it. They are computed, but never stored.
+    /// Lanes past the last column are computed, but never stored, so they may repeat it.
     fn clamp(self, b: Builder, column: Value) -> Value {
         b.min(column, b.sub(self.left, b.index(1)))
     }

@@ -3,7 +3,6 @@
 use mlir_memref_format::target::{DotProduct, VectorUnit};
 use mlir_memref_ir::Value;
 
-use super::tiles::NARROW_ROWS;
 use crate::analysis::aliases::Root;
 use crate::analysis::constants::evaluate;
 use crate::analysis::contraction::{Contraction, Factor};
@@ -15,6 +14,8 @@ use crate::kernels::select::{Declined, Offer, Selection, require};
 const LEAST_WORK: i64 = 4096;
 /// With fewer columns than this, most lanes of a tile would be padding.
 pub(in crate::kernels) const LEAST_COLUMNS: i64 = 4;
+/// A tile of one register has this many rows, to hide the latency of a multiply-add.
+const NARROW_ROWS: usize = 8;
 
 pub(in crate::kernels) fn repays_packing(generic: &Generic) -> bool {
     generic.static_count(generic.loops()).is_none_or(|work| work >= LEAST_WORK)
@@ -93,8 +94,14 @@ fn tile(unit: &VectorUnit, sum_bytes: i64, columns: Option<i64>) -> Tile {
             (count as u64).div_ceil((vectors * lanes) as u64) as u128 * (2 * vectors + 1) as u128
         })
     };
-    let vectors = (1..=unit.tile_vectors).rev().min_by_key(time).unwrap_or(1);
-    Tile { rows: if vectors == 1 { NARROW_ROWS } else { unit.tile_rows }, columns: vectors * lanes }
+    match (1..=unit.tile_vectors).rev().min_by_key(time) {
+        Some(vectors @ 2..) => Tile { rows: unit.tile_rows, columns: vectors * lanes },
+        _ => narrow_tile(lanes),
+    }
+}
+
+pub(super) fn narrow_tile(lanes: i64) -> Tile {
+    Tile { rows: NARROW_ROWS, columns: lanes }
 }
 
 fn takes(dot: &DotProduct, contraction: &Contraction, packed: usize) -> bool {

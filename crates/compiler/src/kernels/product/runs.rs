@@ -30,10 +30,10 @@ impl Gemm<'_> {
         let ty = element.vector_of(self.lanes());
         let Some(mask) = self.mask(b, left) else { return b.read(place, ty) };
         // LLVM has no type for the smallest floats.
-        let Some(bits) = element.float_bits() else {
-            return b.read_masked(place, mask, b.llvm_zero(ty));
-        };
-        b.cast("arith.bitcast", self.read_run(b, place, left, b.context.integer(bits)), ty)
+        let stored =
+            element.float_bits().map_or(ty, |bits| ty.with_element(b.context.integer(bits)));
+        let run = b.read_masked(place, mask, b.llvm_zero(stored));
+        if stored == ty { run } else { b.cast("arith.bitcast", run, ty) }
     }
 
     pub(super) fn write_run(&self, b: Builder, run: Value, place: Value, left: Value) {

@@ -3,14 +3,12 @@
 use mlir_memref_ir::{Builder, Predicate, Ty, Value};
 
 use super::parameters::MultiplyBlock;
+use super::plan::narrow_tile;
 use super::tables::{is_contiguous, look_up, words};
 use super::{Gemm, round_up};
-use crate::analysis::plan::Tile;
 
 /// A tile of one row is this many panels wide, to have enough sums, and streams from memory.
 pub(super) const PANELS_IN_A_LINE: i64 = 4;
-/// A tile of one register has this many rows, to hide the latency of a multiply-add.
-pub(super) const NARROW_ROWS: usize = 8;
 /// So many rows take less time one by one than as a whole tile.
 const MOST_LINES: i64 = 2;
 /// The tiles that share out the prefetching of the next block.
@@ -54,8 +52,8 @@ impl Gemm<'_> {
             columns: b.sub(block.columns, columns),
             ..block
         };
-        let narrow = Gemm { tile: Tile { columns: self.lanes(), ..self.tile }, ..*self };
-        narrow.call_tiles(b, "ends", end, NARROW_ROWS as i64, 1);
+        let narrow = Gemm { tile: narrow_tile(self.lanes()), ..*self };
+        narrow.call_tiles(b, "ends", end, narrow.height(), 1);
     }
 
     pub(super) fn multiply_block(&self, b: Builder, block: MultiplyBlock) {
